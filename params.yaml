@@ -108,8 +108,8 @@ tree_fct:
   strength: 0.3  # encode raises the learned weights to this power
 
 finishing:  # for tree-fct, and for a second row of each peer
-  add_output: true  # add each word's output vector to its input vector
-  top_components: 0  # centre the vectors and remove so many top components; null does neither
+  output_share: 0.5  # of a word's output vector, added to its input
+  whitening: 0.4  # 0 only centres the vectors, 1 whitens them fully; null does neither
   spelling: true  # character n-grams help rare words and stand in for unknown ones
 
 supervised:

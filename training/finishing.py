@@ -14,6 +14,7 @@ from phrasemill.model.spelling import spelling_keys, spelling_rows
 from phrasemill.model.tensors import Floats, Tensors
 
 _ROWS_AT_ONCE = 20_000
+_LEAST_VARIANCE = 0.01  # of the mean variance; with few words, some components hold only rounding errors
 _FITTED_WORDS = 200_000
 _MOST_NGRAMS = 150_000
 _FEWEST_WORDS = 3  # that must have an n-gram
@@ -24,9 +25,9 @@ _HALF_PULL_COUNT, _PULL = 500, 2.0
 
 def finished_tensors(tensors: Tensors, vocabulary: Vocabulary, settings: FinishingSettings) -> Tensors:
     """A new `input`, and perhaps the n-grams' tensors."""
-    vectors = tensors["input"] + tensors["output"] if settings.add_output else tensors["input"].copy()
-    if settings.top_components is not None:
-        _remove_common_part(vectors, vocabulary, settings.top_components)
+    vectors = tensors["input"] + np.float32(settings.output_share) * tensors["output"]
+    if settings.whitening is not None:
+        _whiten(vectors, vocabulary, settings.whitening)
     return {"input": vectors, **(_learn_spelling(vectors, vocabulary) if settings.spelling else {})}
 
 
@@ -34,15 +35,18 @@ def _parts(count: int) -> list[slice]:
     return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE)]
 
 
-def _remove_common_part(vectors: Floats, vocabulary: Vocabulary, components: int) -> None:
-    """In place: the mean and the top principal components (Mu and Viswanath 2018), weighted by frequency."""
+def _whiten(vectors: Floats, vocabulary: Vocabulary, share: float) -> None:
+    """In place: centre, and raise each principal component's relative variance to the power 1 − `share`."""
     weights = vocabulary.noise_distribution().astype(np.float32)
     vectors -= weights @ vectors
-    if components:
+    if share and vectors.any():
         moments = sum((vectors[part].T * weights[part]) @ vectors[part] for part in _parts(len(vectors)))
-        top = np.linalg.eigh(moments).eigenvectors[:, -components:]
+        variances, axes = np.linalg.eigh(moments)
+        scales = np.maximum(variances / variances.mean(), _LEAST_VARIANCE) ** (-share / 2)
+        # Back on the first axes, so that a retrained model's vectors stay near the earlier ones.
+        stretch = (axes * scales) @ axes.T
         for part in _parts(len(vectors)):
-            vectors[part] -= vectors[part] @ top @ top.T
+            vectors[part] = vectors[part] @ stretch
 
 
 def _learn_spelling(vectors: Floats, vocabulary: Vocabulary) -> Tensors:

@@ -19,7 +19,7 @@ TENSORS = {"input": INPUT, "output": np.float32(RANDOM.normal(1, 0.1, INPUT.shap
 
 
 def finished(**chosen):
-    off = {"add_output": False, "top_components": None, "spelling": False}
+    off = {"output_share": 0, "whitening": None, "spelling": False}
     return finished_tensors(TENSORS, VOCABULARY, FinishingSettings(**off | chosen))
 
 
@@ -27,11 +27,21 @@ def test_with_everything_off_nothing_changes():
     np.testing.assert_equal(finished(), {"input": INPUT})
 
 
-def test_top_components_are_those_of_scikit_learn():
-    summed = INPUT + TENSORS["output"]
-    fitted = PCA(2).fit(summed)
-    expected = summed - fitted.inverse_transform(fitted.transform(summed))
-    np.testing.assert_allclose(finished(add_output=True, top_components=2)["input"], expected, atol=1e-4)
+@pytest.mark.parametrize("share", [0, 0.4, 1])
+def test_whitening_rescales_the_principal_components_of_scikit_learn(share):
+    summed = INPUT + 0.5 * TENSORS["output"]
+    fitted = PCA().fit(summed)
+    relative = fitted.explained_variance_ / fitted.explained_variance_.mean()
+    expected = fitted.transform(summed) / np.sqrt(relative**share) @ fitted.components_
+    np.testing.assert_allclose(finished(output_share=0.5, whitening=share)["input"], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_whitening_fewer_words_than_dimensions_stays_finite(count):
+    few = Vocabulary(WORDS[:count], np.full(count, 5), ["NN"] * count)
+    tensors = {name: table[:count] for name, table in TENSORS.items()}
+    vectors = finished_tensors(tensors, few, FinishingSettings(whitening=1))["input"]
+    assert np.abs(vectors).max() < 1
 
 
 def test_ridge_converges_on_scikit_learns_answer():

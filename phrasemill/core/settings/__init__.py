@@ -116,8 +116,6 @@ class Settings(Section):
     def _starts_are_trained(self) -> Self:
         if self.fct.start not in self.word_models:
             raise ValueError(f"fct.start is {self.fct.start}, which word_models does not list")
-        if (self.finishing.top_components or 0) >= self.training.dimension:
-            raise ValueError("finishing.top_components must be below training.dimension")
         if self.training.dimension in self.extra_dimensions:
             raise ValueError("extra_dimensions must not repeat training.dimension")
         if self.extra_dimensions and self.training.initial_vectors:

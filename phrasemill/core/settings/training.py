@@ -64,9 +64,9 @@ class TreeFctSettings(CphraseSettings):
 
 
 class FinishingSettings(Section):
-    add_output: bool = Field(True, description="add each word's output vector to its input vector")
-    top_components: int | None = Field(
-        0, ge=0, description="centre the vectors and remove so many top components; null does neither"
+    output_share: float = Field(0.5, ge=0, le=1, description="of a word's output vector, added to its input")
+    whitening: float | None = Field(
+        0.4, ge=0, le=1, description="0 only centres the vectors, 1 whitens them fully; null does neither"
     )
     spelling: bool = Field(
         True, description="character n-grams help rare words and stand in for unknown ones"
