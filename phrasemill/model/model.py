@@ -25,7 +25,7 @@ from phrasemill.model.inventory import Inventory, read_inventory
 from phrasemill.model.matching import match_terms
 from phrasemill.model.queries import UNKNOWN, Batch, Coder, Phrase, Text
 from phrasemill.model.search import Among, Index, Neighbour, scale_to_unit, stack_for_search
-from phrasemill.model.spelling import spelt_vectors
+from phrasemill.model.spelling import add_spelt
 from phrasemill.model.tagger import Tagger
 from phrasemill.model.tensors import Floats
 from phrasemill.model.tree_weights import TreeWeights
@@ -129,12 +129,12 @@ class Model:
             compose(self._saved.tensors["input"], batch, self._weigher(batch), composed)
             if (return_unknown or spells) and UNKNOWN in batch.words:
                 rows = np.searchsorted(batch.offsets, np.flatnonzero(batch.words < 0), "right") - 1
-                for row in set(rows.tolist()):
-                    words = self.unknown_words(batch.texts[row])
-                    if return_unknown:
+                found = {row: self.unknown_words(batch.texts[row]) for row in set(rows.tolist())}
+                if return_unknown:
+                    for row, words in found.items():
                         unknown[start + row] = words
-                    if spells:
-                        composed[row] += spelt_vectors(self._saved.tensors, words).sum(axis=0)
+                if spells:
+                    add_spelt(self._saved.tensors, found, composed)
             composed[:] = self._rotated(composed)
         if normalize:
             scale_to_unit(vectors)

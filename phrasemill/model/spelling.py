@@ -1,7 +1,7 @@
 """Vectors for unknown words, from their character n-grams."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,3 +40,12 @@ def spelt_vectors(tensors: Tensors, words: Sequence[str]) -> Floats:
         vector[:] = ngrams[spelling_rows(normalize(word).lower(), keys)].sum(axis=0)
     lengthened: Floats = scale_to_unit(vectors) * tensors["spelling_length"]
     return lengthened
+
+
+def add_spelt(tensors: Tensors, unknown: Mapping[int, Sequence[str]], sums: Floats) -> None:
+    """Add each row's unknown words to `sums`. A word that recurs is spelt once."""
+    words = list({word for own in unknown.values() for word in own})
+    vectors = dict(zip(words, spelt_vectors(tensors, words), strict=True))
+    for row, own in unknown.items():
+        for word in own:
+            sums[row] += vectors[word]
