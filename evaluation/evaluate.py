@@ -63,12 +63,12 @@ def run(settings: Settings) -> None:
 
 
 def _own_rows(settings: Settings) -> Iterator[Row]:
-    with_sif = [*settings.word_models, *settings.controls] if "sif" in settings.evaluation.extra_rows else []
+    with_sif = set(settings.models) - set(settings.phrase_models)
     for name in settings.models:
         for seed in [None, *(settings.extra_seeds if name in settings.word_models else [])]:
             model = load(layout.WEIGHTS / (name if seed is None else seeded_name(name, seed)))
             yield Row(name, model, extra_seed=seed)
-            if name in with_sif:
+            if name in with_sif and "sif" in settings.evaluation.extra_rows:
                 yield Row(f"{name}+sif", Sif(model), extra_seed=seed)
 
 

@@ -13,6 +13,7 @@ RIVALS = {
     "cphrase+sif": ["skipgram+sif", "cbow+sif", "cphrase-random+sif"],
     "fct-lm": ["sum-lm"],
     "tree-fct": ["cphrase", "cphrase+sif"],
+    "tree-fct+sif": ["tree-fct"],
 }
 TEST_NOTE = (
     f"Low to high is the 95% interval. Significant means p < {SIGNIFICANCE} in a two-sided paired bootstrap "
