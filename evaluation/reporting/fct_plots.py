@@ -5,7 +5,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from phrasemill.evaluation.reporting.fct_tables import dimension_series
+from phrasemill.evaluation.reporting.fct_scaling import dimension_series
 from phrasemill.evaluation.reporting.plots import Plot, make_plot
 from phrasemill.evaluation.supervised.results import TaskResults, mrr_name
 

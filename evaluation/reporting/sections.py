@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from phrasemill.evaluation.reporting import (
     comparisons,
     fct_plots,
+    fct_scaling,
     fct_tables,
     plots,
     run_tables,
@@ -99,12 +100,12 @@ def _supervised(run: Run) -> Section:
         fct_tables.summary_table(tasks),
         *map(fct_tables.task_table, scored),
         *(table for task in scored for table in fct_tables.study_tables(task)),
-        fct_tables.speed_table(scored),
+        fct_scaling.speed_table(scored),
     ]
     folded = [
         fct_tables.ordering_table(scored),
-        *map(fct_tables.candidate_table, scored),
-        fct_tables.dimension_table(scored),
+        *map(fct_scaling.candidate_table, scored),
+        fct_scaling.dimension_table(scored),
         fct_tables.choice_table(scored),
         fct_tables.count_table(scored),
         fct_tables.every_score(scored),

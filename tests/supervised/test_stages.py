@@ -20,7 +20,7 @@ from phrasemill.core.settings.profiles import profile_settings
 from phrasemill.core.settings.supervised import PairTask, RowName, Study
 from phrasemill.core.stages import STAGES
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
-from phrasemill.evaluation.reporting import fct_plots, fct_tables
+from phrasemill.evaluation.reporting import fct_plots, fct_scaling, fct_tables
 from phrasemill.evaluation.reporting.formats import as_markdown
 from phrasemill.evaluation.supervised import prepare, rows
 from phrasemill.evaluation.supervised.experiment import Experiment
@@ -208,8 +208,8 @@ def test_the_tables_show_the_control_the_subsets_and_the_published_figures(works
     assert "semeval is not run" in as_markdown(fct_tables.summary_table(tasks))
     assert set(fct_tables.headline_scores(tasks)["fct"]) >= {"ppdb", "turney5", "turney10", "mine"}
     assert "76.82" in as_markdown(fct_tables.task_table(workspace.results["ppdb-ngram"], "ablation"))
-    assert fct_tables.dimension_table(tasks).columns[2:] == ["d = 16", "d = 50"]
-    assert len(fct_tables.speed_table(tasks).rows) == 4
+    assert fct_scaling.dimension_table(tasks).columns[2:] == ["d = 16", "d = 50"]
+    assert len(fct_scaling.speed_table(tasks).rows) == 4
     assert len(list(fct_plots.supervised_plots(tasks))) == 2 + 5
 
 
