@@ -1,7 +1,7 @@
 """The report's plots, as SVG. Each is narrow enough to read on a phone."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from phrasemill.evaluation.findings import LengthChange
-from phrasemill.evaluation.reporting.comparisons import Duel, duels
+from phrasemill.evaluation.reporting.comparisons import duels
 from phrasemill.evaluation.reporting.run import Run
+from phrasemill.evaluation.scores import Difference
 
 _BETTER, _WORSE, _NEUTRAL = "#17679b", "#b8500f", "#7b838c"
 _WIDTH_INCHES = 3.6
@@ -45,16 +46,17 @@ def difference_plots(run: Run) -> Iterator[Plot]:
     for duel in duels(run.tasks()):
         if duel.model == "cphrase":
             caption = f"cphrase minus {duel.rival}, with 95% intervals. Filled points are significant."
-            yield make_plot(caption, 0.7 + 0.2 * len(duel.differences), partial(_draw_differences, duel))
+            draw = partial(draw_differences, duel.differences, f"points above {duel.rival}")
+            yield make_plot(caption, 0.7 + 0.2 * len(duel.differences), draw)
 
 
-def _draw_differences(duel: Duel, axes: Axes) -> None:
-    for place, gap in enumerate(duel.differences.values()):
+def draw_differences(gaps: Mapping[str, Difference], label: str, axes: Axes) -> None:
+    for place, gap in enumerate(gaps.values()):
         colour = (_BETTER if gap.value > 0 else _WORSE) if gap.significant else _NEUTRAL
         axes.hlines(place, gap.low, gap.high, color=colour)
         axes.plot(gap.value, place, "o", ms=5, color=colour, mfc=colour if gap.significant else "white")
-    _label_rows(axes, list(duel.differences))
-    axes.set_xlabel(f"points above {duel.rival}")
+    _label_rows(axes, list(gaps))
+    axes.set_xlabel(label)
 
 
 def loss_plots(run: Run) -> Iterator[Plot]:

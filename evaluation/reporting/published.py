@@ -6,11 +6,11 @@ _COLUMNS = {
     "word": ["men", "wss", "wsr", "rg", "ap", "esslli", "an"],
     "sentence": ["sick-r", "sick-e", "msrvid", "onwn1", "onwn2", "sst"],
 }
-_PAPER = f"Published: Pham et al. (2015), {PAPER_WORDS / 1e9}B words"
+PAPER = f"Published: Pham et al. (2015), {PAPER_WORDS / 1e9}B words"
 _BEST = "Published: best known to them, other corpora and resources"
 _FIGURES: dict[str, dict[str, dict[str, list[int | None]]]] = {
     "word": {
-        _PAPER: {
+        PAPER: {
             "Skip-gram": [78, 77, 66, 80, 65, 82, 63],
             "C-BOW": [80, 78, 68, 83, 71, 77, 68],
             "C-PHRASE": [79, 79, 70, 83, 65, 84, 69],
@@ -18,7 +18,7 @@ _FIGURES: dict[str, dict[str, dict[str, list[int | None]]]] = {
         _BEST: {"State of the art": [80, 80, 70, 86, 79, 91, 82]},
     },
     "sentence": {
-        _PAPER: {
+        PAPER: {
             "Skip-gram": [70, 72, 74, 66, 62, 78],
             "C-BOW": [70, 74, 74, 69, 63, 79],
             "C-PHRASE": [72, 75, 79, 70, 65, 79],

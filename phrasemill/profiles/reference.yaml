@@ -5,23 +5,29 @@ corpus:
   # The usual names, the list of sources, and Reuters-21578, whose licence allows research only.
   exclude: [readme, readme.*, 0readme.*, "licen[cs]e", "licen[cs]e.*", "*.dtd", "*sums", "*sums.txt",
     sources.tsv, reuters*]
-  shard_words: 250000
 parser:
   models: fast
 controls: [cphrase-random]
 phrase_models: [fct-lm, sum-lm, fct-hs, sum-hs]
 count_models: [dual-space]
 extra_dimensions: [50, 200]
+skipgram: {epochs: 3}
+cbow: {epochs: 3}
+cphrase: {epochs: 3}
 peers: [skipgram, cbow, fasttext]
+gensim:
+  skipgram: {epochs: 3, window: 10, negatives: 5, subsample: 1.0e-5}
+  cbow: {epochs: 6, window: 10, negatives: 5}
+  fasttext: {epochs: 3, window: 10, negatives: 5, subsample: 1.0e-5}
 yardsticks: [minilm]
 supervised:
   tasks: [ppdb, semeval, turney, ppdb-ngram]
   rows: [sum, sum-tuned, weighted-sum, rnn-50-fixed, rnn-50, rnn-200-fixed, rnn-200, rae, fct-fixed, fct, fct-lm,
     fct-pipeline, fct-joint, tree-fct-tuned]
   studies: [tags-only, initialisation, ablation, accurate-subset, dimensions, speed]
-  epochs: [5, 20]
-  joint_weights: [0.005, 0.01]
-  corpus_phrases: 1000000
+  epochs: [2, 5]
+  joint_weights: [0.01, 0.1]
+  corpus_phrases: 200000
 evaluation:
   extra_rows: [sif, pv-dbow, plf]
   neighbours_of: [neural, network, neural network]

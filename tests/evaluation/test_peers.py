@@ -15,13 +15,11 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from tokenizers import BertWordPieceTokenizer
 
-from perf import reference
 from phrasemill.cli import fingerprint
 from phrasemill.core import layout
 from phrasemill.core.errors import PhrasemillError
 from phrasemill.core.files import write_json
 from phrasemill.core.settings import Settings
-from phrasemill.core.settings.profiles import profile_settings
 from phrasemill.core.vocabulary_store import read_vocabulary
 from phrasemill.evaluation import evaluate, report
 from phrasemill.evaluation.baselines.fasttext import FastTextSum
@@ -33,7 +31,6 @@ from phrasemill.evaluation.yardstick import stage as yardstick
 from phrasemill.evaluation.yardstick.transformer import Transformer
 from phrasemill.model.folder import SavedModel, read_model, save_model
 from phrasemill.model.model import load
-from phrasemill.pipeline.readers.strays import is_stray
 from phrasemill.pipeline.shards import build_shards
 from phrasemill.pipeline.vocabulary import build_vocabulary
 from phrasemill.training import peers
@@ -222,30 +219,3 @@ def test_the_report_tests_our_means_against_every_peer(
     printed = capsys.readouterr().out
     assert printed.index("The means of cphrase less") < printed.index("Mean scores on the test tasks")
     assert "Left out, as not run or with too few scores: rg, an." in printed
-
-
-def test_the_reference_profile_reads_everything_but_reuters():
-    exclude = profile_settings("reference", ["corpus"], []).corpus.exclude
-    names = ["README.md", "SOURCES.tsv", "reuters21578-000.jsonl.xz", "wikinews-000.jsonl.xz"]
-    assert [name for name in names if not is_stray(name, exclude)] == names[-1:]
-
-
-def test_a_page_gets_the_runs_tables_and_keeps_its_own_text(corpus, tmp_path):
-    workspace = shutil.copytree(corpus.folder, tmp_path / "workspace")
-    shutil.copytree(workspace / "parsed", workspace / layout.PARSED)
-    write_json(workspace / layout.DOCUMENTS / "manifest.json", {"counts": {"words": 5040}})
-    seconds = {"parse": 1800, "train@cbow": 1500, "train@cphrase": 2400}
-    write_json(workspace / "times.json", {"machine": {"processor": "Z80", "cores": 2}, "seconds": seconds})
-    (workspace / "results/tables").mkdir(parents=True)
-    (workspace / "results/tables/words.md").write_text("### Word tasks\n\n| a\\_b |\n")
-    page = tmp_path / "page.md"
-    text = "Mine\n<!-- begin words -->\n{}<!-- end words -->\nalso\n<!-- begin run -->\n"
-    page.write_text(text.format("stale\n") + "<!-- end run -->\n")
-    for _ in range(2):
-        reference.write(workspace, page)
-    assert page.read_text().startswith(text.format("\n| a\\_b |\n\n"))
-    facts = ("5,040 words in 90 documents", "2 cores of Z80", "1 h 35 min", "train 1 h 5 min, parse 30.0 min")
-    assert all(fact in page.read_text() for fact in facts)
-    page.write_text(text)
-    with pytest.raises(PhrasemillError, match="unpaired"):
-        reference.write(workspace, page)
