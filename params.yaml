@@ -76,7 +76,7 @@ cbow:
   epochs: 5
   learning_rate: 0.1  # SGD's, falling linearly
   window: 5  # most context words on each side
-  negatives: 10
+  negatives: 5  # with 10, halve the rate, or a long run diverges
   subsample: 0.0001  # t: commoner words are thinned out; 0 keeps all
 
 cphrase:

@@ -25,6 +25,7 @@ from phrasemill.training.checkpoints import Checkpoint, checkpoint_seconds
 # Shards are shuffled, then the examples of about this many words together. It bounds a worker's memory.
 _SHUFFLE_WORDS = 300_000
 _CURVE_POINTS = 100
+_FEWEST_PREDICTIONS = 1000
 _GPU_STEP_BLOCKS = 1024
 
 Examples = TypeVar("Examples", bound=Sized)
@@ -71,6 +72,11 @@ class LossCurve:
         self.losses[point] += float(loss)
         self.predictions[point] += float(predictions)
 
+    def is_above(self, ceiling: float) -> bool:
+        """On the whole so far, so that a few odd sentences never stop a run."""
+        count = sum(self.predictions)
+        return count >= _FEWEST_PREDICTIONS and sum(self.losses) > ceiling * count
+
     def points(self) -> list[tuple[float, float]]:
         """Passes done, and the mean loss of a prediction."""
         totals = enumerate(zip(self.losses, self.predictions, strict=True), start=1)
@@ -104,8 +110,8 @@ def _groups(data: Dataset, epochs: int, seed: int) -> Iterator[_Group]:
             yield _Group(paths, words, rng.spawn(1)[0])
 
 
-def _diverged(title: str, where: str, model: Trainable[Any]) -> PhrasemillError:
-    cause = f"a value stopped being finite {where}, so no model was written"
+def _diverged(title: str, sign: str, model: Trainable[Any]) -> PhrasemillError:
+    cause = f"{sign}, so no model was written"
     return PhrasemillError(f"training {title}", cause, f"lower {model.rate_setting}")
 
 
@@ -123,10 +129,12 @@ def fit(
     settings: TrainingSettings,
     title: str,
     resumable: bool = False,
+    loss_ceiling: float = math.inf,
 ) -> LossCurve:
     """Train in place. Workers are threads that update the same weights without locks.
 
-    If `resumable`, it goes on from the checkpoint that a run with this `title` left.
+    If `resumable`, it goes on from the checkpoint that a run with this `title` left. A mean loss above
+    `loss_ceiling` counts as divergence.
     """
     total = epochs * data.manifest.counts["words"]
     at, curve = _Position(), LossCurve(epochs)
@@ -149,8 +157,10 @@ def fit(
             with lock:
                 at.steps += outcome.finite_steps
                 if not math.isfinite(outcome.loss):
-                    raise _diverged(title, f"at step {at.steps + 1}", model)
+                    raise _diverged(title, f"a value stopped being finite at step {at.steps + 1}", model)
                 curve.add(at.words / total, outcome.loss, outcome.predictions)
+                if curve.is_above(loss_ceiling):
+                    raise _diverged(title, f"the mean loss rose above {loss_ceiling:.1f}", model)
                 at.words += group.words * (part.stop - part.start) / len(examples)
                 bar.update(min(round(at.words), total) - bar.n)
 
@@ -185,5 +195,5 @@ def fit(
         remedy = "use more text, lower vocabulary.min_count or raise the model's subsample"
         raise PhrasemillError(f"training {title}", "the corpus gives no examples", remedy)
     if not all(parameter.detach().sum().isfinite() for parameter in model.parameters()):
-        raise _diverged(title, f"by the last step, {at.steps}", model)
+        raise _diverged(title, f"a value stopped being finite by the last step, {at.steps}", model)
     return curve

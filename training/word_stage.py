@@ -69,7 +69,9 @@ def fit_word_model(
     else:
         if given:
             model.start_from(rows, vectors)
-        curve = fit(model, shards, own.epochs, training, name, resumable=True)
+        curve = fit(
+            model, shards, own.epochs, training, name, resumable=True, loss_ceiling=model.loss_ceiling
+        )
     info: dict[str, object] = {
         "training": training.model_dump() | {"initial_vectors": given and given.name},
         model.section: own.model_dump(),

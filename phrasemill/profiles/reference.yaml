@@ -17,7 +17,7 @@ cphrase: {epochs: 3}
 peers: [skipgram, cbow, fasttext]
 gensim:
   skipgram: {epochs: 3, window: 10, negatives: 5, subsample: 1.0e-5}
-  cbow: {epochs: 6, window: 10, negatives: 5}
+  cbow: {epochs: 6, negatives: 5}
   fasttext: {epochs: 3, window: 10, negatives: 5, subsample: 1.0e-5}
 yardsticks: [minilm]
 supervised:

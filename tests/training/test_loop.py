@@ -9,7 +9,8 @@ from phrasemill.core.errors import PhrasemillError
 from phrasemill.core.settings import Settings
 from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.training import word_stage
-from phrasemill.training.loop import LossCurve
+from phrasemill.training.loop import LossCurve, Outcome
+from phrasemill.training.models.skipgram import SkipGram
 from phrasemill.training.sampling import NoiseSampler, Subsampler
 
 
@@ -40,6 +41,18 @@ def test_divergence_stops_at_once_and_writes_no_model(train, tmp_path, training,
     with pytest.raises(PhrasemillError, match=rf"finite at step \d, .* lower {setting}"):
         train("cphrase", training, **own)
     assert not (tmp_path / "data/weights").exists()
+
+
+def test_a_runaway_that_stays_finite_writes_no_model(train, tmp_path, monkeypatch):
+    def train_with(mean_loss, predictions):
+        monkeypatch.setattr(SkipGram, "step", lambda *_: Outcome(mean_loss * predictions, predictions, 1))
+        train("skipgram")
+
+    with pytest.raises(PhrasemillError, match=r"loss rose above 15\.2, .* lower skipgram\.learning_rate"):
+        train_with(16, 2000)  # with 10 negatives, an untrained model's is 11 ln 2
+    assert not (tmp_path / "data/weights").exists()
+    train_with(15, 2000)
+    train_with(100, 3)
 
 
 def test_the_seed_decides_the_weights(train):

@@ -48,6 +48,8 @@ class WordModel(nn.Module, ABC):
         self.input = padded_parameter(torch.from_numpy(initial), training.device)
         self.output = padded_parameter(torch.zeros(1).expand(shape), training.device)
         self._inputs_wait_until = 0.0
+        # Twice an untrained model's loss. Clipping keeps every value finite while the vectors run away.
+        self.loss_ceiling = 2 * (1 + settings.negatives) * math.log(2)
 
         self._compiled = step_blocks(training) == 1
         self._adagrad = (RowAdagrad(self.input, 1e-8), RowAdagrad(self.output, 1e-8))

@@ -34,6 +34,7 @@ class WordModelSettings(Section):
 
 class CbowSettings(WordModelSettings):
     learning_rate: float = Field(0.1, gt=0, description="SGD's, falling linearly")
+    negatives: int = Field(5, ge=1, le=1000, description="with 10, halve the rate, or a long run diverges")
 
 
 class CphraseSettings(WordModelSettings):
