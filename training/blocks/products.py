@@ -11,6 +11,8 @@ from phrasemill.training.simd import LANES, load, prefetch, splat, splat_at, sto
 
 Floats = NDArray[np.float32]
 TILE = 4
+# Sixteen sums need the 32 registers of AVX-512. With 16 they spill, which halves the speed.
+_LEFTS_AT_ONCE = TILE if LANES == 16 else 2
 
 
 @compiled
@@ -35,7 +37,7 @@ def dot_products(left: Floats, lefts: int, right: Floats, rights: int, width: in
     """products[i, j] = left[i] . right[j]"""
     stride, columns = left.shape[1], products.shape[1]
     for j in range(0, rights, TILE):
-        for i in range(0, lefts, TILE):
+        for i in range(0, -(-lefts // TILE) * TILE, _LEFTS_AT_ONCE):
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = d0 = d1 = d2 = d3 = splat(0)
             for step in range(width // LANES):
                 at = j * stride + step * LANES
@@ -46,14 +48,16 @@ def dot_products(left: Floats, lefts: int, right: Floats, rights: int, width: in
                 a0, a1, a2, a3 = a0 + x * r0, a1 + x * r1, a2 + x * r2, a3 + x * r3
                 x = load(left, at + stride)
                 b0, b1, b2, b3 = b0 + x * r0, b1 + x * r1, b2 + x * r2, b3 + x * r3
-                x = load(left, at + 2 * stride)
-                c0, c1, c2, c3 = c0 + x * r0, c1 + x * r1, c2 + x * r2, c3 + x * r3
-                x = load(left, at + 3 * stride)
-                d0, d1, d2, d3 = d0 + x * r0, d1 + x * r1, d2 + x * r2, d3 + x * r3
+                if _LEFTS_AT_ONCE == TILE:
+                    x = load(left, at + 2 * stride)
+                    c0, c1, c2, c3 = c0 + x * r0, c1 + x * r1, c2 + x * r2, c3 + x * r3
+                    x = load(left, at + 3 * stride)
+                    d0, d1, d2, d3 = d0 + x * r0, d1 + x * r1, d2 + x * r2, d3 + x * r3
             store_totals(products, i * columns + j, a0, a1, a2, a3)
             store_totals(products, (i + 1) * columns + j, b0, b1, b2, b3)
-            store_totals(products, (i + 2) * columns + j, c0, c1, c2, c3)
-            store_totals(products, (i + 3) * columns + j, d0, d1, d2, d3)
+            if _LEFTS_AT_ONCE == TILE:
+                store_totals(products, (i + 2) * columns + j, c0, c1, c2, c3)
+                store_totals(products, (i + 3) * columns + j, d0, d1, d2, d3)
 
 
 @compiled
