@@ -7,8 +7,7 @@ corpus:
     sources.tsv, reuters*]
 parser:
   models: fast
-controls: [cphrase-random]
-phrase_models: [fct-lm, sum-lm, fct-hs, sum-hs]
+phrase_models: [fct-lm, sum-lm]
 count_models: [dual-space]
 extra_dimensions: [50, 200]
 skipgram: {epochs: 3}
@@ -17,7 +16,7 @@ cphrase: {epochs: 3}
 peers: [skipgram, cbow, fasttext]
 gensim:
   skipgram: {epochs: 3, window: 10, negatives: 5, subsample: 1.0e-5}
-  cbow: {epochs: 6, negatives: 5}
+  cbow: {epochs: 3, negatives: 5}
   fasttext: {epochs: 3, window: 10, negatives: 5, subsample: 1.0e-5}
 yardsticks: [minilm]
 supervised:
