@@ -23,6 +23,7 @@ from phrasemill.evaluation.scores import Difference
 TIMES = Path("times.json")
 _OURS = "tree-fct"
 _LEVELS = {"word-mean": "words", "phrase-mean": "phrases", "sentence-mean": "sentences"}
+_HEADLINE_ROWS = (_OURS, f"{_OURS}+sif", "cphrase", "fct-lm")
 _HEADLINE_TASKS = {"men": "word", "sick-r": "sentence", "msrvid": "sentence"}
 
 
@@ -96,7 +97,7 @@ def _headline_table(workspace: Path) -> Table:
     }
     published = cells("C-PHRASE, as published on 2.8B words", *(str(paper.get(name, "")) for name in scores))
     groups = [
-        Group("", [line(row) for row in (_OURS, "cphrase", "fct-lm")]),
+        Group("", [line(row) for row in _HEADLINE_ROWS if row in means["words"]]),
         Group(
             "gensim on the same tokens, each with its best post-processing", [*map(line, map(best, peers))]
         ),
