@@ -87,7 +87,8 @@ def test_the_stage_learns_topics_and_weights(corpus, tmp_path, monkeypatch, step
     monkeypatch.chdir(tmp_path)
     own, training = {"subsample": 0.01, "epochs": 12}, {"dimension": 16, "step_blocks": step_blocks}
     values = {"training": training, "skipgram": own, "tree_fct": own, "clusters": {"count": 4}}
-    settings = Settings.model_validate(values)
+    # A few topics hold nearly all the variance here, so whitening would lengthen the vector of "the".
+    settings = Settings.model_validate(values | {"finishing": {"whitening": 0}})
     word_stage.run(settings, "skipgram")
     clusters.run(settings)
     tree_stage.run(settings, "tree-fct")

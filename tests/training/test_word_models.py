@@ -67,7 +67,8 @@ def test_a_run_of_compiled_steps_equals_single_steps(corpus, name):
 def test_the_tensor_step_is_autograds(corpus, name, device):
     model, blocks = randomised(corpus, name)
     loss, expected = descent(model, blocks, range(4))
-    found = block_gradients(model.input.to(device), model.output.to(device), blocks, slice(0, 4), 10)
+    tables = model.input.to(device), model.output.to(device)
+    found = block_gradients(*tables, blocks, slice(0, 4), model.settings.negatives)
     assert found.loss == pytest.approx(loss, rel=1e-4)
     for wanted, rows, gradients in zip(expected, found[:4:2], found[1:4:2], strict=True):
         summed = torch.zeros_like(wanted).index_add(0, rows.cpu(), gradients.cpu())
