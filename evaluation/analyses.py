@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phrasemill.core.datasets import Dataset
-from phrasemill.core.tokenizer import tokenize
-from phrasemill.core.trees import Constituent, Sentence
+from phrasemill.datasets.manifests import Dataset
 from phrasemill.evaluation.findings import LengthChange, Lengths
 from phrasemill.model.model import Model
 from phrasemill.model.search import unit_rows
+from phrasemill.text.tokenizer import tokenize
+from phrasemill.text.trees import Constituent, Sentence
 
 _LISTED = 10
 # The paper's vocabulary stops at this count. Rarer words have hardly left their starting point.

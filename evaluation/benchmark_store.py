@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from phrasemill.core.datasets import open_dataset, publish_dataset, read_table, write_shard
-from phrasemill.core.schemas import Format
+from phrasemill.datasets.manifests import open_dataset, publish_dataset, read_table, write_shard
+from phrasemill.datasets.schemas import Format
 from phrasemill.evaluation.items import Benchmarks, Item
 
 _COLUMNS = {

@@ -6,11 +6,9 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.settings import Settings, seeded_name
-from phrasemill.core.settings.peers import PEER_PREFIX
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.evaluation import analyses
 from phrasemill.evaluation.baselines.sif import Sif
 from phrasemill.evaluation.benchmark_store import read_benchmarks
@@ -22,6 +20,9 @@ from phrasemill.evaluation.tasks.task import Encoder, Task
 from phrasemill.evaluation.yardstick.stored import StoredEncoder
 from phrasemill.model.folder import read_model
 from phrasemill.model.model import Model, load
+from phrasemill.settings import Settings, seeded_name
+from phrasemill.settings.peers import PEER_PREFIX
+from phrasemill.workspace import layout
 
 if TYPE_CHECKING:
     from phrasemill.evaluation.baselines.fasttext import FastTextSum

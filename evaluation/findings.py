@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_json
-from phrasemill.core.trees import Sentence
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.scores import Mean, TaskScores
+from phrasemill.storage.files import write_json
+from phrasemill.text.trees import Sentence
+from phrasemill.workspace import layout
 
 SCORES = layout.RESULTS / "scores"
 VERSION = 1

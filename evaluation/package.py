@@ -7,20 +7,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from phrasemill.core import catalogue, layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.files import publishing, write_text
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.supervised import tuned_name
+from phrasemill.datasets import catalogue, schemas
+from phrasemill.datasets.manifests import open_dataset
 from phrasemill.evaluation.findings import SCORES, read_findings
-from phrasemill.evaluation.reporting.fct_tables import task_table
-from phrasemill.evaluation.reporting.formats import as_markdown
-from phrasemill.evaluation.reporting.table import Cell, Group, Table, cells, figure, span
+from phrasemill.evaluation.report.fct_tables import task_table
+from phrasemill.evaluation.report.formats import as_markdown
+from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import TaskScores
 from phrasemill.evaluation.supervised.results import MODEL_FOLDER, TaskResults, read_results
 from phrasemill.model.folder import SETTINGS_FILE, VOCABULARY_FILE, WEIGHTS_FILE, SavedModel, read_model
 from phrasemill.model.inventory import Inventory, save_inventory
-from phrasemill.pipeline.inventory import INVENTORY
+from phrasemill.pipeline.stages.inventory import INVENTORY
+from phrasemill.settings import Settings
+from phrasemill.settings.supervised import tuned_name
+from phrasemill.storage.files import publishing, write_text
+from phrasemill.workspace import layout
 
 CARD_FILE = "README.md"
 

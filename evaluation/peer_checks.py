@@ -4,9 +4,9 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import file_digest, value_digest
-from phrasemill.core.settings import Settings
+from phrasemill.errors import PhrasemillError
+from phrasemill.settings import Settings
+from phrasemill.storage.files import file_digest, value_digest
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 

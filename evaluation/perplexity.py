@@ -14,16 +14,17 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.special import log_expit, log_softmax
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.columns import flat_values, list_offsets
-from phrasemill.core.datasets import Dataset, open_dataset
-from phrasemill.core.files import write_json
-from phrasemill.core.settings import Settings
+from phrasemill.datasets import schemas
+from phrasemill.datasets.columns import flat_values, list_offsets
+from phrasemill.datasets.manifests import Dataset, open_dataset
 from phrasemill.model.folder import SavedModel, read_model
 from phrasemill.model.model import Model
 from phrasemill.model.queries import Phrase
 from phrasemill.model.tensors import Floats
+from phrasemill.settings import Settings
+from phrasemill.storage.files import write_json
 from phrasemill.training.phrases.huffman import HuffmanTree, huffman_tree
+from phrasemill.workspace import layout
 
 _FORMAT_VERSION = 1
 _MOST_PHRASES = 10_000

@@ -1,10 +1,10 @@
 """The `benchmarks` stage. It always runs, so that what could not be reached is tried again."""
 
-from phrasemill.core import layout
-from phrasemill.core.settings import Settings
 from phrasemill.evaluation.benchmark_store import write_benchmarks
 from phrasemill.evaluation.benchmarks import fetch_benchmarks
 from phrasemill.evaluation.tasks import benchmarks_of
+from phrasemill.settings import Settings
+from phrasemill.workspace import layout
 
 
 def run(settings: Settings) -> None:

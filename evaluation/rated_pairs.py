@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import mode
 
-from phrasemill.core.decoding import read_lines
-from phrasemill.core.delimited import Row, parse_number, read_table
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.items import Item
+from phrasemill.text.decoding import read_lines
+from phrasemill.text.delimited import Row, parse_number, read_table
 
 _REMEDY = "give two texts and a rating on each row, separated by tabs or commas"
 _RATING_NAME = re.compile(r"score|rating|gold|sim(ilarity|lex)|relatedness|human|label", re.I)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from perf.harness import Bench, Figure, machine
 from perf.workspaces import make_workspace, run_stage
-from phrasemill.core import environment
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_json
+from phrasemill.errors import PhrasemillError
+from phrasemill.runtime import environment
+from phrasemill.storage.files import write_json
 
 # `growth` is first because it must start its stages from a small process, and its parse serves the others.
 BENCHMARKS = (

@@ -18,11 +18,12 @@ import pyarrow as pa
 
 from perf.harness import Bench, Figure
 from phrasemill.cli.estimating.trial import peak_bytes
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import Origin, Shard, open_dataset, publish_dataset, write_shard
-from phrasemill.core.settings.parsing import VocabularySettings
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import Origin, Shard, open_dataset, publish_dataset, write_shard
 from phrasemill.pipeline.runner import run_tasks
-from phrasemill.pipeline.vocabulary import build_vocabulary
+from phrasemill.pipeline.stages.vocabulary import build_vocabulary
+from phrasemill.settings.parsing import VocabularySettings
+from phrasemill.workspace import layout
 
 _SHARDS = 50_000
 _TYPES = 10_000_000

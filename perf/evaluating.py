@@ -11,10 +11,10 @@ import numpy as np
 
 import phrasemill
 from perf.harness import Bench, Figure
-from phrasemill.core import layout
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.evaluation.benchmarks import fetch_benchmarks
 from phrasemill.model.folder import save_model
+from phrasemill.text.vocabulary import Vocabulary
+from phrasemill.workspace import layout
 
 WORDS = 180_000
 

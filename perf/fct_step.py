@@ -6,12 +6,13 @@ import numpy as np
 import torch
 
 from perf.harness import Bench, Figure, cpu_seconds
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.settings.training import FctSettings, TrainingSettings
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
 from phrasemill.model.folder import read_model
+from phrasemill.settings.training import FctSettings, TrainingSettings
 from phrasemill.training.models.fct import Fct
 from phrasemill.training.phrases.batches import PhraseBatch, PhraseExamples
+from phrasemill.workspace import layout
 
 _PHRASES, _PASS_PHRASES, _CHECKED_PHRASES = 16_384, 102_400, 4096
 _BATCH_SIZES = (8, 32, 128)

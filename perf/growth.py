@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from perf.harness import Bench, Figure
 from perf.workspaces import Usage, forget_parses, make_workspace, manifest_counts, run_stage
-from phrasemill.core import environment, layout
+from phrasemill.runtime import environment
+from phrasemill.workspace import layout
 
 # The kilobytes that each added vocabulary word may cost a stage. A vector takes 1.2.
 STAGES = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 
-from phrasemill.core import environment
+from phrasemill.runtime import environment
 
 _PACKAGES = ("torch", "numba", "numpy", "stanza", "apache-beam", "gensim")
 

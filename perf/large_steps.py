@@ -2,9 +2,10 @@
 
 from perf.harness import Bench, Figure
 from perf.training import RATES, run_ours
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.datasets.vocabulary_store import read_vocabulary
+from phrasemill.workspace import layout
 
 
 def measure(bench: Bench) -> list[Figure]:

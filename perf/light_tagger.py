@@ -15,14 +15,15 @@ from numpy.typing import NDArray
 
 import phrasemill
 from perf.harness import Bench, Figure
-from phrasemill.core import environment, layout
-from phrasemill.core.features import OTHER, TAGS
-from phrasemill.core.settings.file import load_settings
-from phrasemill.core.tokenizer import tokenize
-from phrasemill.core.trees import Sentence
 from phrasemill.model.search import unit_rows
 from phrasemill.model.tensors import Floats
 from phrasemill.parsing.parser import load_parser
+from phrasemill.runtime import environment
+from phrasemill.settings.file import load_settings
+from phrasemill.text.features import OTHER, TAGS
+from phrasemill.text.tokenizer import tokenize
+from phrasemill.text.trees import Sentence
+from phrasemill.workspace import layout
 
 Encode = Callable[[Sequence[str]], Floats]
 """Gives vectors of length 1."""

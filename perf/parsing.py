@@ -10,11 +10,12 @@ import torch
 from perf.harness import Bench, Figure, cpu_seconds
 from perf.stanza_models import stanza_trees, write_random_models
 from perf.workspaces import forget_parses, make_workspace, manifest_counts, run_stage
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.settings.parsing import ParserSettings
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
 from phrasemill.parsing.install import BUNDLED
 from phrasemill.parsing.parser import load_parser
+from phrasemill.settings.parsing import ParserSettings
+from phrasemill.workspace import layout
 
 _WORDS = 6_000_000
 _STANZA_PARAGRAPHS = 80

@@ -12,9 +12,11 @@ from gensim.models import KeyedVectors
 
 import phrasemill
 from perf.harness import Bench, Figure, cpu_seconds
-from phrasemill.core import layout, schemas, tokenizer
-from phrasemill.core.datasets import open_dataset
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
 from phrasemill.model.inventory import as_written
+from phrasemill.text import tokenizer
+from phrasemill.workspace import layout
 
 PHRASES = 50_000
 PHRASE_TOKENS = range(2, 5)

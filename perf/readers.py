@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from perf.harness import Bench, Figure
-from phrasemill.core import catalogue
-from phrasemill.core.settings.corpus import CorpusSettings
+from phrasemill.datasets import catalogue
 from phrasemill.pipeline.readers import read_file
 from phrasemill.pipeline.readers.records import Tally
+from phrasemill.settings.corpus import CorpusSettings
 
 _SECONDS = 1.0
 _WIKIPEDIA = "MediaWiki dump"

@@ -22,10 +22,10 @@ import typer
 from perf.harness import machine
 from perf.reference_summary import TABLES, TIMES, leads_plot
 from phrasemill.cli.workspace import enter_workspace
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_json, write_text
-from phrasemill.evaluation.reporting.formats import as_markdown
+from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation.report.formats import as_markdown
+from phrasemill.storage.files import write_json, write_text
+from phrasemill.workspace import layout
 
 _STAGE_LINE = re.compile(r"Running stage '(?P<running>.+)':|Stage '.+' (didn't change|is cached)")
 _BLOCK = re.compile(r"(<!-- begin (\S+) -->\n).*?(<!-- end \2 -->)", re.DOTALL)

@@ -10,15 +10,15 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from perf.workspaces import manifest_counts
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.peers import PEER_PREFIX
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.findings import SCORES, read_findings
-from phrasemill.evaluation.reporting.comparisons import TEST_NOTE
-from phrasemill.evaluation.reporting.plots import draw_differences
-from phrasemill.evaluation.reporting.published import PAPER, published_scores
-from phrasemill.evaluation.reporting.table import Cell, Group, Table, cells, figure, span
+from phrasemill.evaluation.report.comparisons import TEST_NOTE
+from phrasemill.evaluation.report.plots import draw_differences
+from phrasemill.evaluation.report.published import PAPER, published_scores
+from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import Difference
+from phrasemill.settings.peers import PEER_PREFIX
+from phrasemill.workspace import layout
 
 TIMES = Path("times.json")
 _OURS = "tree-fct"

@@ -8,12 +8,12 @@ from statistics import fmean
 
 from perf.harness import Bench, Figure
 from perf.workspaces import Usage, make_workspace, manifest_counts, run_command, run_stage
-from phrasemill.core import layout
-from phrasemill.core.settings.file import load_settings
-from phrasemill.core.settings.pinning import pin
-from phrasemill.core.settings.profiles import PROFILES
 from phrasemill.evaluation.tasks import TASKS
 from phrasemill.retraining.record import read_release
+from phrasemill.settings.file import load_settings
+from phrasemill.settings.pinning import pin
+from phrasemill.settings.profiles import PROFILES
+from phrasemill.workspace import layout
 
 WORDS, GROWTH = 20_000_000, 0.1
 # The gate lets everything through, so that a miss shows as a figure.

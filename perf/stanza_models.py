@@ -18,10 +18,10 @@ from stanza.models.constituency import parser_training, tree_reader
 from stanza.models.pos.data import Dataset
 from stanza.models.pos.trainer import Trainer
 
-from phrasemill.core.brackets import format_tree
-from phrasemill.core.files import write_json
-from phrasemill.core.trees import Sentence
 from phrasemill.parsing.install import BUNDLED
+from phrasemill.storage.files import write_json
+from phrasemill.text.brackets import format_tree
+from phrasemill.text.trees import Sentence
 
 _NAMES = {
     "tokenize": "combined",

@@ -6,20 +6,21 @@ import numpy as np
 
 from perf.harness import Bench, Figure, cpu_seconds
 from perf.training import EPOCHS, run_gensim
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.features import TEMPLATES
-from phrasemill.core.settings.training import TrainingSettings
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
 from phrasemill.evaluation.supervised.bigram_files import read_ppdb_bigrams
 from phrasemill.evaluation.supervised.coding import code_task
 from phrasemill.evaluation.supervised.records import Pairs, training_data, write_pairs
 from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
 from phrasemill.model.folder import read_model
 from phrasemill.model.search import unit_rows
+from phrasemill.settings.training import TrainingSettings
+from phrasemill.text.features import TEMPLATES
 from phrasemill.training.loop import fit
 from phrasemill.training.pairs.composers import Composer, FctComposer, FeatureIndex, RnnComposer
 from phrasemill.training.pairs.trainer import PairTrainer
 from phrasemill.training.peers import write_tokens
+from phrasemill.workspace import layout
 
 _DIMENSION, _NEGATIVES, _EPOCHS, _RATE = 200, 15, 5, 0.05
 _GENSIM_SHARDS = 10

@@ -9,21 +9,22 @@ from numpy.typing import NDArray
 
 from perf.harness import Bench, Figure
 from phrasemill import Model
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import Dataset, open_dataset
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.peers import Word2vecSettings
-from phrasemill.core.settings.training import TrainingSettings
-from phrasemill.core.vocabulary import Vocabulary
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import Dataset, open_dataset
+from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.evaluation.benchmarks import fetch_benchmarks
 from phrasemill.evaluation.scoring import score_model
 from phrasemill.evaluation.tasks import TASKS
 from phrasemill.model.vectors import WordVectors
+from phrasemill.settings import Settings
+from phrasemill.settings.peers import Word2vecSettings
+from phrasemill.settings.training import TrainingSettings
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.loop import fit
 from phrasemill.training.peers import new_peer, peer_tensors, train_peer, write_tokens
 from phrasemill.training.saving import as_array
 from phrasemill.training.word_stage import WORD_MODELS
+from phrasemill.workspace import layout
 
 EPOCHS, DIMENSION, WINDOW, NEGATIVES, SUBSAMPLE = 2, 300, 5, 10, 1e-4
 RATES = {"skipgram": 0.025, "cbow": 0.05, "cphrase": 0.025}  # word2vec's, for both sides

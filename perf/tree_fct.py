@@ -3,14 +3,15 @@
 import numpy as np
 
 from perf.harness import Bench, Figure, cpu_seconds
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.settings import Settings
-from phrasemill.core.tree_features import TreeFeatures, frequency_bands
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.datasets.vocabulary_store import read_vocabulary
+from phrasemill.settings import Settings
+from phrasemill.text.tree_features import TreeFeatures, frequency_bands
 from phrasemill.training.loop import fit
 from phrasemill.training.models.cphrase import Cphrase
 from phrasemill.training.models.tree_fct import TreeFct
+from phrasemill.workspace import layout
 
 
 def measure(bench: Bench) -> list[Figure]:

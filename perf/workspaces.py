@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from perf.harness import Bench
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_text
-from phrasemill.core.settings.file import render_settings
-from phrasemill.core.settings.profiles import profile_settings
+from phrasemill.errors import PhrasemillError
+from phrasemill.settings.file import render_settings
+from phrasemill.settings.profiles import profile_settings
+from phrasemill.storage.files import write_text
+from phrasemill.workspace import layout
 
 PHRASEMILL = str(Path(sys.executable).with_name("phrasemill"))
 

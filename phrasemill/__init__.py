@@ -1,6 +1,6 @@
 """Phrase embeddings from raw text. `load` opens a trained model."""
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.explanation import WordWeight
 from phrasemill.model.model import Model, load
 from phrasemill.model.queries import Phrase

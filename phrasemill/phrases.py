@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from phrasemill.core.tokenizer import tokenize
 from phrasemill.model.queries import Phrase
 from phrasemill.model.tagger import given_head
+from phrasemill.text.tokenizer import tokenize
 
 if TYPE_CHECKING:
     from phrasemill.parsing.parser import Parser
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 @lru_cache(maxsize=1)
 def _parser(models: str) -> "Parser":
-    from phrasemill.core.settings.parsing import ParserSettings
     from phrasemill.parsing.install import find_models
     from phrasemill.parsing.parser import load_parser
+    from phrasemill.settings.parsing import ParserSettings
 
     return load_parser(find_models(models), ParserSettings(models=models))
 

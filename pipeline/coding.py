@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from phrasemill.core.columns import word_keys
-from phrasemill.core.datasets import MANIFEST, read_table
-from phrasemill.core.holdout import is_held_out
-from phrasemill.core.schemas import UNKNOWN
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets.columns import word_keys
+from phrasemill.datasets.holdout import is_held_out
+from phrasemill.datasets.manifests import MANIFEST, read_table
+from phrasemill.datasets.schemas import UNKNOWN
+from phrasemill.datasets.vocabulary_store import read_vocabulary
 
 
 def read_training_rows(path: Path, columns: list[str], held_out: float) -> tuple[pa.Table, int]:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from phrasemill.core.columns import flat_values, list_offsets
-from phrasemill.core.datasets import Dataset, read_table
+from phrasemill.datasets.columns import flat_values, list_offsets
+from phrasemill.datasets.manifests import Dataset, read_table
 from phrasemill.pipeline.counting import count_keys
 
 

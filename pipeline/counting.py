@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from phrasemill.core.storage import Store
-from phrasemill.pipeline import blocks
 from phrasemill.pipeline.runner import run_tasks, scratch_store
+from phrasemill.pipeline.sharding import blocks
+from phrasemill.storage.stores import Store
 
 Shrink = Callable[[pa.Table], pa.Table]
 Offsets = NDArray[np.int64]

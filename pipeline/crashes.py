@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, Any, TypeVar
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 
 Parsed = TypeVar("Parsed")
 Parse = Callable[[Sequence[str], Sequence[str]], Parsed]

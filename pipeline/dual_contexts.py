@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from phrasemill.core.columns import flat_values, list_offsets
-from phrasemill.core.datasets import Dataset
-from phrasemill.core.heads import NOUN_TAGS
+from phrasemill.datasets.columns import flat_values, list_offsets
+from phrasemill.datasets.manifests import Dataset
 from phrasemill.pipeline.coding import read_training_rows, word_codes
 from phrasemill.pipeline.counting import count_keys, sum_counts
+from phrasemill.text.heads import NOUN_TAGS
 
 Integers = NDArray[np.int64]
 

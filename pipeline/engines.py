@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from phrasemill.core import environment
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline import jobs
+from phrasemill.runtime import environment
 
 _RUNNERS = {
     "dask": "apache_beam.runners.dask.dask_runner.DaskRunner",

@@ -17,11 +17,11 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from phrasemill import core
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import file_digest, os_fault, value_digest
-from phrasemill.core.storage import FolderStore, Store
+import phrasemill
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.shipping import Files, Parcel, Shipper, below
+from phrasemill.storage.files import file_digest, os_fault, value_digest
+from phrasemill.storage.stores import FolderStore, Store
 
 WORK = "work"
 BUNDLES = "bundles"
@@ -40,8 +40,8 @@ class Receipt(NamedTuple):
 @cache
 def code_digest() -> str:
     """Of all that a worker may run."""
-    root = Path(core.__path__[0]).parent
-    folders = ("core", "model", "parsing", "pipeline")
+    root = Path(phrasemill.__file__).parent
+    folders = ("datasets", "model", "parsing", "pipeline", "runtime", "settings", "storage", "text")
     return value_digest(
         [file_digest(file) for name in folders for file in sorted((root / name).rglob("*.py"))]
     )

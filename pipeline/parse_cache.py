@@ -12,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from phrasemill.core import schemas
-from phrasemill.core.datasets import Origin, Shard, open_dataset, read_table
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import file_digest
-from phrasemill.core.shared_store import shared_store
-from phrasemill.core.storage import Store
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import Origin, Shard, open_dataset, read_table
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.runner import run_tasks
+from phrasemill.storage.files import file_digest
+from phrasemill.storage.shared_store import shared_store
+from phrasemill.storage.stores import Store
 
 # A row a sentence. `document` is the place of its document in the shard.
 SCHEMA = pa.schema(

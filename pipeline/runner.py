@@ -12,14 +12,14 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, TypeVar
 
-from phrasemill.core import environment
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import remove_partial_files
-from phrasemill.core.progress import progress_bar
-from phrasemill.core.shared_store import shared_store
-from phrasemill.core.storage import AnyFile, FolderStore, Store
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline import engines, jobs
 from phrasemill.pipeline.shipping import Shipper
+from phrasemill.runtime import environment
+from phrasemill.runtime.progress import progress_bar
+from phrasemill.storage.files import remove_partial_files
+from phrasemill.storage.shared_store import shared_store
+from phrasemill.storage.stores import AnyFile, FolderStore, Store
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import file_digest, publishing
-from phrasemill.core.storage import Store, StoredFile
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.sources.digests import content_digest
+from phrasemill.storage.files import file_digest, publishing
+from phrasemill.storage.stores import Store, StoredFile
 
 Files = dict[str, str]
 """The digest of each file, by its path."""

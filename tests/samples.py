@@ -5,11 +5,11 @@ import random
 import pyarrow as pa
 from hypothesis import strategies as st
 
-from phrasemill.core import schemas
-from phrasemill.core.brackets import read_trees
-from phrasemill.core.datasets import publish_dataset, write_shard
-from phrasemill.core.holdout import document_hash
-from phrasemill.core.trees import with_heads
+from phrasemill.datasets import schemas
+from phrasemill.datasets.holdout import document_hash
+from phrasemill.datasets.manifests import publish_dataset, write_shard
+from phrasemill.text.brackets import read_trees
+from phrasemill.text.trees import with_heads
 
 # Nouns, adjectives and verbs of three topics that never share a document.
 TOPICS = [

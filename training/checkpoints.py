@@ -14,9 +14,9 @@ from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from phrasemill.core import environment
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import file_digest, publishing, value_digest
+from phrasemill.errors import PhrasemillError
+from phrasemill.runtime import environment
+from phrasemill.storage.files import file_digest, publishing, value_digest
 
 _VERSION = 1
 _DEFAULT_SECONDS = 300.0

@@ -1,6 +1,6 @@
 """The `train-dimension` stages: FCT's starting word model at another size."""
 
-from phrasemill.core.settings import Settings, resized_name
+from phrasemill.settings import Settings, resized_name
 from phrasemill.training.word_stage import WORD_MODELS, train_word_model
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from phrasemill.core.settings.training import FinishingSettings
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.model.search import scale_to_unit, unit_rows
 from phrasemill.model.spelling import spelling_keys, spelling_rows
 from phrasemill.model.tensors import Floats, Tensors
+from phrasemill.settings.training import FinishingSettings
+from phrasemill.text.vocabulary import Vocabulary
 
 _ROWS_AT_ONCE = 20_000
 _LEAST_VARIANCE = 0.01  # of the mean variance; with few words, some components hold only rounding errors

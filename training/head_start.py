@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.model.vectors import read_vectors
+from phrasemill.text.vocabulary import Vocabulary
 
 
 def extend_vocabulary(

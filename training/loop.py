@@ -15,11 +15,11 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from phrasemill.core.datasets import Dataset, read_table
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_text
-from phrasemill.core.progress import progress_bar
-from phrasemill.core.settings.training import TrainingSettings
+from phrasemill.datasets.manifests import Dataset, read_table
+from phrasemill.errors import PhrasemillError
+from phrasemill.runtime.progress import progress_bar
+from phrasemill.settings.training import TrainingSettings
+from phrasemill.storage.files import write_text
 from phrasemill.training.checkpoints import Checkpoint, checkpoint_seconds
 
 # Shards are shuffled, then the examples of about this many words together. It bounds a worker's memory.

@@ -11,16 +11,18 @@ import numpy as np
 from gensim.models import FastText, Word2Vec
 from numpy.typing import NDArray
 
-from phrasemill.core import environment, layout, schemas
-from phrasemill.core.datasets import Dataset, open_dataset
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.peers import PEER_PREFIX, FastTextSettings, Word2vecSettings
-from phrasemill.core.settings.training import TrainingSettings
-from phrasemill.core.vocabulary import Vocabulary
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import Dataset, open_dataset
+from phrasemill.datasets.vocabulary_store import read_vocabulary
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import save_model
+from phrasemill.runtime import environment
+from phrasemill.settings import Settings
+from phrasemill.settings.peers import PEER_PREFIX, FastTextSettings, Word2vecSettings
+from phrasemill.settings.training import TrainingSettings
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.blocks.text import Text
+from phrasemill.workspace import layout
 
 _LONGEST_LINE = 10_000  # gensim ignores the rest of a line
 

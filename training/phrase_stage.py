@@ -1,13 +1,14 @@
 """The `train-phrases` stages: one pass or more over the base noun phrases, starting from a word model."""
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.settings import Settings
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
 from phrasemill.model.folder import read_model
+from phrasemill.settings import Settings
 from phrasemill.training.loop import fit
 from phrasemill.training.models.fct import Fct, HierarchicalFct, HierarchicalSum, ScaledSum
 from phrasemill.training.saving import as_array, save_trained
 from phrasemill.training.warm_start import warm_start
+from phrasemill.workspace import layout
 
 PHRASE_MODELS: dict[str, type[Fct]] = {
     "fct-lm": Fct,

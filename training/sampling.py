@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.runtime.compiled import compiled
+from phrasemill.text.vocabulary import Vocabulary
 
 
 @compiled

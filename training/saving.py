@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from phrasemill.core import layout
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.model.folder import Kind, save_model
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.checkpoints import discard_checkpoint
 from phrasemill.training.loop import LossCurve
+from phrasemill.workspace import layout
 
 
 def as_array(parameter: Tensor) -> NDArray[np.float32]:

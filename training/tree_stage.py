@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.training import TrainingSettings, TreeFctSettings
-from phrasemill.core.tree_features import TreeFeatures, frequency_bands
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.settings import Settings
+from phrasemill.settings.training import TrainingSettings, TreeFctSettings
+from phrasemill.text.tree_features import TreeFeatures, frequency_bands
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.finishing import finished_tensors
 from phrasemill.training.models.tree_fct import TreeFct
 from phrasemill.training.saving import as_array, save_trained
 from phrasemill.training.warm_start import AS_TRAINED
 from phrasemill.training.word_stage import fit_word_model
+from phrasemill.workspace import layout
 
 
 def _build(vocabulary: Vocabulary, own: TreeFctSettings, training: TrainingSettings) -> TreeFct:

@@ -10,18 +10,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import Dataset, open_dataset
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.features import Integers, feature_rows, recoded_keys
-from phrasemill.core.files import value_digest
-from phrasemill.core.lineage import start_folder
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.retraining import WarmStartSettings
-from phrasemill.core.settings.training import TrainingSettings
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import Dataset, open_dataset
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import SavedModel, read_model
+from phrasemill.settings import Settings
+from phrasemill.settings.retraining import WarmStartSettings
+from phrasemill.settings.training import TrainingSettings
+from phrasemill.storage.files import value_digest
+from phrasemill.text.features import Integers, feature_rows, recoded_keys
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.loop import LossCurve, fit
+from phrasemill.workspace import layout
+from phrasemill.workspace.lineage import start_folder
 
 WORD_TABLES = ("input", "output")
 AS_TRAINED = "trained_"

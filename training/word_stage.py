@@ -4,12 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.settings import Settings, seeded_name
-from phrasemill.core.settings.training import TrainingSettings, WordModelSettings
-from phrasemill.core.vocabulary import Vocabulary
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.datasets.vocabulary_store import read_vocabulary
+from phrasemill.settings import Settings, seeded_name
+from phrasemill.settings.training import TrainingSettings, WordModelSettings
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.head_start import extend_vocabulary
 from phrasemill.training.loop import LossCurve, fit
 from phrasemill.training.models.cbow import Cbow
@@ -19,6 +19,7 @@ from phrasemill.training.models.skipgram import SkipGram
 from phrasemill.training.models.word_model import WordModel
 from phrasemill.training.saving import as_array, save_trained
 from phrasemill.training.warm_start import warm_start
+from phrasemill.workspace import layout
 
 Own = TypeVar("Own", bound=WordModelSettings)
 Trained = TypeVar("Trained", bound=WordModel)

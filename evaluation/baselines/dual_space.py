@@ -5,14 +5,15 @@ import pyarrow as pa
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.settings import Settings
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.evaluation.baselines.plf.space import positive_pmi
 from phrasemill.model.folder import save_model
 from phrasemill.model.tensors import Floats
 from phrasemill.pipeline.dual_contexts import KIND_SHIFT, NOUN, count_contexts
+from phrasemill.settings import Settings
+from phrasemill.workspace import layout
 
 _MOST_CONTEXTS = 50_000
 _MOST_FACTORS = 500

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
 from phrasemill.evaluation.tasks.task import Vectors
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.model import Model
 from phrasemill.model.queries import encode_words
+from phrasemill.runtime.compiled import compiled
 
 # Chosen on stsb-dev; docs/evaluation.md has the grid.
 PASSES = 100

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from phrasemill.core import catalogue
-from phrasemill.core.downloads import UnreachableError
+from phrasemill.datasets import catalogue
 from phrasemill.evaluation.benchmarks import phrases, sentences, words
 from phrasemill.evaluation.items import Benchmarks, Item
+from phrasemill.storage.downloads import UnreachableError
 
 
 class Source:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from phrasemill.core.decoding import read_lines
 from phrasemill.evaluation.items import Item
 from phrasemill.evaluation.supervised import bigram_files
 from phrasemill.evaluation.supervised.records import Record
+from phrasemill.text.decoding import read_lines
 
 
 def _texts(record: Record) -> tuple[str, ...]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from phrasemill.core.brackets import unescape
 from phrasemill.evaluation.items import Item
+from phrasemill.text.brackets import unescape
 
 _SPLITS = ("train", "dev", "test")
 _MSRVID_TEST = ["MSRvid", "2012test"]

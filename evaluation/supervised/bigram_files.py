@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from phrasemill.core.decoding import read_lines
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.supervised.records import Record, Tagged
+from phrasemill.text.decoding import read_lines
 
 
 def _records(path: Path, size: int) -> Iterator[tuple[int, Tagged, list[str]]]:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.features import Integers, Phrases, tag_codes
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.evaluation.supervised.records import CANDIDATES, Kind, Pairs, Record, Tagged
 from phrasemill.model.tensors import Floats
+from phrasemill.text.features import Integers, Phrases, tag_codes
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.pairs.examples import Items, Noise, PairExamples
 from phrasemill.training.sampling import NoiseSampler
 

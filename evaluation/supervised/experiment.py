@@ -7,12 +7,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import Dataset, open_dataset
-from phrasemill.core.features import Integers
-from phrasemill.core.settings import Settings, resized_name
-from phrasemill.core.settings.training import TrainingSettings
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import Dataset, open_dataset
 from phrasemill.evaluation.supervised.coding import CodedTask, code_task
 from phrasemill.evaluation.supervised.records import Pairs
 from phrasemill.evaluation.supervised.rows import MAIN_ROWS, Row
@@ -21,6 +17,10 @@ from phrasemill.evaluation.supervised.tuning import Choice, NotRunError, Tuned, 
 from phrasemill.model.folder import SavedModel, read_model
 from phrasemill.model.search import scale_to_unit, unit_rows
 from phrasemill.model.tensors import Floats
+from phrasemill.settings import Settings, resized_name
+from phrasemill.settings.training import TrainingSettings
+from phrasemill.text.features import Integers
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.loop import fit
 from phrasemill.training.models.rae import Rae
 from phrasemill.training.pairs.composers import Composer, FctComposer, FeatureIndex, RnnComposer
@@ -28,6 +28,7 @@ from phrasemill.training.pairs.joint import LanguageModelSteps
 from phrasemill.training.pairs.trainer import PairTrainer
 from phrasemill.training.pairs.tree_composer import TreeComposer
 from phrasemill.training.phrases.batches import training_phrase_count
+from phrasemill.workspace import layout
 
 # The paper's accurate subset, PPDB's L pack, has 24,279 of its 148,838 training pairs.
 _ACCURATE_SHARE = 24_279 / 148_838

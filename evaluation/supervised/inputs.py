@@ -6,12 +6,12 @@ experiments start from, so that training another model reruns none of them.
 
 import sys
 
-from phrasemill.core import layout
-from phrasemill.core.downloads import UnreachableError
-from phrasemill.core.files import file_digest, write_json
-from phrasemill.core.settings import Settings, resized_name
 from phrasemill.evaluation.benchmarks import fetch_files
 from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
+from phrasemill.settings import Settings, resized_name
+from phrasemill.storage.downloads import UnreachableError
+from phrasemill.storage.files import file_digest, write_json
+from phrasemill.workspace import layout
 
 NOT_REACHED = layout.SUPERVISED_INPUTS / "files.json"
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import digamma
 
-from phrasemill.core.settings.supervised import MAIN_CANDIDATES
 from phrasemill.evaluation import statistics
 from phrasemill.evaluation.statistics import Floats
 from phrasemill.evaluation.supervised.coding import CodedTask, Part
 from phrasemill.evaluation.supervised.results import MAIN_MEASURES, mrr_name
 from phrasemill.evaluation.supervised.scorers import Scorer
+from phrasemill.settings.supervised import MAIN_CANDIDATES
 
 # Scores this close differ by rounding alone. A sum of two unit vectors is equally near both.
 _TIE = 2e-6

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.tokenizer import tokenize
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.items import Item
 from phrasemill.evaluation.rated_pairs import read_pairs_to_learn
 from phrasemill.evaluation.supervised.records import Kind, Pairs, Parse, Record, annotate, split_by_source
+from phrasemill.text.tokenizer import tokenize
 
 _FEWEST_SOURCES = 7
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from phrasemill.core.decoding import TextReader, read_lines
-from phrasemill.core.delimited import parse_number
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.supervised.records import Pairs, Parse, Record, annotate, split_by_source
 from phrasemill.pipeline.readers.unpacking import naming_damage
+from phrasemill.text.decoding import TextReader, read_lines
+from phrasemill.text.delimited import parse_number
 
 _DEVELOPMENT_PAIRS, _TEST_PAIRS = 2821, 2920
 _FEWEST_PAIRS = 30

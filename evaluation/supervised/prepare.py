@@ -6,12 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from phrasemill.core import catalogue, layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.supervised import MAIN_CANDIDATES
-from phrasemill.core.trees import Sentence
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets import catalogue, schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.evaluation.supervised.inputs import NOT_REACHED
 from phrasemill.evaluation.supervised.own_pairs import read_own_pairs
 from phrasemill.evaluation.supervised.ppdb import read_pack
@@ -24,6 +21,10 @@ from phrasemill.evaluation.supervised.records import (
     write_pairs,
 )
 from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
+from phrasemill.settings import Settings
+from phrasemill.settings.supervised import MAIN_CANDIDATES
+from phrasemill.text.trees import Sentence
+from phrasemill.workspace import layout
 
 if TYPE_CHECKING:
     from phrasemill.parsing.parser import Parser

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
-from phrasemill.core.datasets import Dataset, open_dataset, publish_dataset, read_table, write_shard
-from phrasemill.core.heads import head_of_flat_phrase
-from phrasemill.core.schemas import Format
-from phrasemill.core.trees import Sentence
+from phrasemill.datasets.manifests import Dataset, open_dataset, publish_dataset, read_table, write_shard
+from phrasemill.datasets.schemas import Format
+from phrasemill.text.heads import head_of_flat_phrase
+from phrasemill.text.trees import Sentence
 
 Kind = Literal["words", "phrases", "binary", "choice", "rated"]
 """Rank the target among words or phrases; tell true pairs from false; pick one of five; follow ratings."""

@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from phrasemill.core.files import write_json
-from phrasemill.core.settings.supervised import MAIN_CANDIDATES
 from phrasemill.evaluation.findings import read_scores
 from phrasemill.evaluation.scores import Score
+from phrasemill.settings.supervised import MAIN_CANDIDATES
+from phrasemill.storage.files import write_json
 
 VERSION = 1
 MODEL_FOLDER = "model"

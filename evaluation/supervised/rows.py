@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from phrasemill.core.features import TEMPLATES
-from phrasemill.core.settings import Settings
+from phrasemill.settings import Settings
+from phrasemill.text.features import TEMPLATES
 
 CONTROL = "sum-random"
 _LARGEST_RNN = 200

@@ -3,11 +3,8 @@
 import sys
 from pathlib import Path
 
-from phrasemill.core import layout
-from phrasemill.core.datasets import Dataset
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.supervised import MAIN_CANDIDATES, SAVED_ROWS, tuned_name
+from phrasemill.datasets.manifests import Dataset
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.statistics import Floats
 from phrasemill.evaluation.supervised.coding import CodedTask
 from phrasemill.evaluation.supervised.experiment import Experiment
@@ -18,8 +15,11 @@ from phrasemill.evaluation.supervised.results import Fitted, TaskResults
 from phrasemill.evaluation.supervised.rows import plan
 from phrasemill.evaluation.supervised.tuning import NotRunError, Tuned
 from phrasemill.model.folder import SavedModel, read_model, save_model
+from phrasemill.settings import Settings
+from phrasemill.settings.supervised import MAIN_CANDIDATES, SAVED_ROWS, tuned_name
 from phrasemill.training.pairs.composers import FctComposer
 from phrasemill.training.pairs.tree_composer import TreeComposer
+from phrasemill.workspace import layout
 
 
 def _save(folder: Path, name: str, row: str, tuned: Tuned, start: SavedModel, task: CodedTask) -> None:

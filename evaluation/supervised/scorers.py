@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.features import Phrases
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.search import scale_to_unit, score_rows
 from phrasemill.model.tensors import Floats
+from phrasemill.text.features import Phrases
 from phrasemill.training.pairs.examples import Items
 
 

@@ -1,10 +1,10 @@
 """The `supervised` and `tune` stages: every listed row, trained and scored on one task."""
 
-from phrasemill.core import layout
-from phrasemill.core.settings import Settings
 from phrasemill.evaluation.supervised.records import open_pairs
 from phrasemill.evaluation.supervised.results import MODEL_FOLDER, TaskResults, write_results
 from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
+from phrasemill.settings import Settings
+from phrasemill.workspace import layout
 
 
 def run(settings: Settings, name: str) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from phrasemill.core.decoding import read_lines
 from phrasemill.evaluation.items import Item
 from phrasemill.evaluation.supervised import bigram_files, ppdb
 from phrasemill.evaluation.supervised.own_pairs import pairs_task
 from phrasemill.evaluation.supervised.records import Kind, Pairs, Parse, Record
 from phrasemill.evaluation.supervised.wordnet import read_wordnet
+from phrasemill.text.decoding import read_lines
 
 Reader = Callable[[Sequence[Path], Parse], Pairs]
 

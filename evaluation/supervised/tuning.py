@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phrasemill.core.datasets import Dataset
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.features import Integers
-from phrasemill.core.settings.training import TrainingSettings
+from phrasemill.datasets.manifests import Dataset
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.supervised.coding import CodedTask, Part
 from phrasemill.evaluation.supervised.measures import development_score
 from phrasemill.evaluation.supervised.scorers import DualSpaceScorer, Scorer, VectorScorer, dual_space_vectors
 from phrasemill.model.folder import SavedModel
+from phrasemill.settings.training import TrainingSettings
+from phrasemill.text.features import Integers
 from phrasemill.training.loop import fit
 from phrasemill.training.pairs.composers import Composer
 from phrasemill.training.pairs.trainer import PairTrainer

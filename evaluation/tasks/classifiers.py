@@ -8,11 +8,11 @@ from functools import cache
 
 import numpy as np
 
-from phrasemill.core.tokenizer import tokenize
 from phrasemill.evaluation.items import Item
 from phrasemill.evaluation.statistics import Floats
 from phrasemill.evaluation.tasks.similarity import TEXT_PAIRS, pair_cosines
 from phrasemill.evaluation.tasks.task import Encoder, Method, Outcome, encode_items
+from phrasemill.text.tokenizer import tokenize
 
 _NEGATIONS = frozenset(["no", "not", "n't", "never", "nobody", "none", "nothing"])
 _GRID = 32  # steps in a standard deviation

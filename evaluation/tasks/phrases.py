@@ -10,11 +10,11 @@ from typing import Literal
 
 import numpy as np
 
-from phrasemill.core.features import Phrases
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.evaluation.items import CANDIDATES, Item, in_split
 from phrasemill.evaluation.scores import Policy
 from phrasemill.evaluation.tasks.task import Encoder, Method, Outcome
+from phrasemill.text.features import Phrases
+from phrasemill.text.vocabulary import Vocabulary
 
 CANDIDATE_WORDS = 10_000
 

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.evaluation.items import Item
 from phrasemill.evaluation.scores import Policy
 from phrasemill.evaluation.statistics import Floats, Metric
 from phrasemill.model.search import unit_rows
+from phrasemill.text.vocabulary import Vocabulary
 
 Vectors = NDArray[np.float32]
 

@@ -4,15 +4,15 @@ import sys
 
 import numpy as np
 
-from phrasemill.core import layout
-from phrasemill.core.settings import Settings
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.evaluation.benchmark_store import read_benchmarks
 from phrasemill.evaluation.encoding_cost import sentences_of, timed_encoding
 from phrasemill.evaluation.tasks import TASKS
 from phrasemill.evaluation.tasks.analogies import ANALOGIES
 from phrasemill.evaluation.yardstick.stored import write_vectors
 from phrasemill.evaluation.yardstick.transformer import Transformer
+from phrasemill.settings import Settings
+from phrasemill.workspace import layout
 
 
 def run(settings: Settings, name: str) -> None:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from phrasemill.core.files import write_json
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.evaluation.findings import read_scores
 from phrasemill.evaluation.tasks.task import Vectors
 from phrasemill.model.folder import reporting_damage
 from phrasemill.model.tensors import map_tensors, write_tensors
+from phrasemill.storage.files import write_json
+from phrasemill.text.vocabulary import Vocabulary
 
 _VERSION = 1
 _INDEX_FILE, _VECTORS_FILE = "texts.json", "vectors.safetensors"

@@ -18,7 +18,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.tasks.task import Vectors
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")

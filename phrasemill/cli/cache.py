@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from phrasemill.core import environment
-from phrasemill.core.cache_parts import PARTS, part_of
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.shared_store import shared_store
-from phrasemill.core.storage import FolderStore, Store
+from phrasemill.errors import PhrasemillError
+from phrasemill.runtime import environment
+from phrasemill.storage.cache_parts import PARTS, part_of
+from phrasemill.storage.shared_store import shared_store
+from phrasemill.storage.stores import FolderStore, Store
 
 app = typer.Typer()
 _commands = typer.Typer(rich_markup_mode=None)

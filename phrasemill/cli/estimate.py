@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from phrasemill.core import environment, layout
+from phrasemill.runtime import environment
+from phrasemill.workspace import layout
 
 app = typer.Typer()
 
@@ -29,7 +30,7 @@ def estimate(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The wor
     """Print each stage's expected time, disk and memory, from trials on a sample of the corpus."""
     from phrasemill.cli.estimating.forecast import forecast
     from phrasemill.cli.estimating.sample import sample_corpus
-    from phrasemill.core.settings.file import load_settings
+    from phrasemill.settings.file import load_settings
 
     settings = load_settings(folder / layout.PARAMS)
     environment.make_paths_absolute()

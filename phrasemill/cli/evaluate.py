@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 
 if TYPE_CHECKING:
     from phrasemill.evaluation.items import Benchmarks
@@ -42,7 +42,7 @@ def evaluate(
 
     Without --task or --pairs, every test benchmark is scored.
     """
-    from phrasemill.evaluation.reporting import comparisons, formats, score_tables
+    from phrasemill.evaluation.report import comparisons, formats, score_tables
     from phrasemill.evaluation.scoring import score_rows
 
     for path in models:

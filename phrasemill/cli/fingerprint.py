@@ -10,22 +10,22 @@ from functools import cache
 from pathlib import Path
 
 import phrasemill
-from phrasemill.core import layout
-from phrasemill.core.devices import check_device
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import file_digest, value_digest, write_json
-from phrasemill.core.lineage import start_fingerprint
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.file import check_inputs_are_safe
-from phrasemill.core.settings.training import TrainingSettings
-from phrasemill.core.stages import STAGES
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.peer_checks import check_peers_extra, yardstick_fingerprint
 from phrasemill.evaluation.rated_pairs import read_pairs_to_learn
 from phrasemill.model.vectors import vector_width
 from phrasemill.parsing.install import models_fingerprint
-from phrasemill.pipeline.ingest import corpus_fingerprint
 from phrasemill.pipeline.parse_cache import refill_cache
 from phrasemill.pipeline.runner import check_runner
+from phrasemill.pipeline.stages.ingest import corpus_fingerprint
+from phrasemill.runtime.devices import check_device
+from phrasemill.settings import Settings
+from phrasemill.settings.file import check_inputs_are_safe
+from phrasemill.settings.training import TrainingSettings
+from phrasemill.storage.files import file_digest, value_digest, write_json
+from phrasemill.workspace import layout
+from phrasemill.workspace.lineage import start_fingerprint
+from phrasemill.workspace.stages import STAGES
 
 _ROOT = Path(phrasemill.__file__).parent.parent
 _RESOURCE_SUFFIXES = (".toml", ".css", ".html", ".tsv")

@@ -5,8 +5,8 @@ import sys
 import typer
 
 from phrasemill.cli import cache, estimate, evaluate, parse, query, read, retrain, stage, workspace
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import os_fault
+from phrasemill.errors import PhrasemillError
+from phrasemill.storage.files import os_fault
 
 _EXTRAS = {"boto3": "s3", "botocore": "s3", "dask": "dask", "distributed": "dask"}
 

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from phrasemill.core.brackets import format_tree, unescape
-from phrasemill.core.decoding import read_lines, whole_lines
+from phrasemill.text.brackets import format_tree, unescape
+from phrasemill.text.decoding import read_lines, whole_lines
 
 app = typer.Typer()
 
@@ -38,10 +38,10 @@ def parse(
     ] = "bundled",
 ) -> None:
     """Print one bracketed tree a line."""
-    from phrasemill.core.settings.parsing import ParserSettings
     from phrasemill.parsing.install import find_models
     from phrasemill.parsing.parser import load_parser
     from phrasemill.pipeline.readers.wrapping import unwrap
+    from phrasemill.settings.parsing import ParserSettings
 
     lines: Iterable[str] = sys.stdin
     is_typed = False

@@ -18,8 +18,8 @@ from phrasemill.cli.query_options import (
     print_json,
     rounded,
 )
-from phrasemill.core.text import normalize
 from phrasemill.model.variants import OVERLAP
+from phrasemill.text.normalization import normalize
 
 app = typer.Typer()
 app.add_typer(query_files.app)

@@ -20,7 +20,7 @@ from phrasemill.cli.query_options import (
     print_json,
     rounded,
 )
-from phrasemill.core.files import write_text
+from phrasemill.storage.files import write_text
 
 app = typer.Typer()
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 
 if TYPE_CHECKING:
-    from phrasemill.core.settings.corpus import CorpusSettings
     from phrasemill.pipeline.readers.records import Document, Tally
+    from phrasemill.settings.corpus import CorpusSettings
 
 app = typer.Typer()
 
@@ -54,7 +54,7 @@ def read(
 
 
 def _settings(sources: list[str], changes: list[str]) -> "CorpusSettings":
-    from phrasemill.core.settings.file import parse_yaml, validate
+    from phrasemill.settings.file import parse_yaml, validate
 
     values: dict[str, Any] = {"sources": sources}
     for change in changes:
@@ -95,7 +95,7 @@ def _documents(settings: "CorpusSettings", tally: "Tally") -> Iterator["Document
 def _fields(document: "Document") -> dict[str, object]:
     if document.form != "trees":
         return {"id": document.id, "text": document.text, "form": document.form}
-    from phrasemill.core.brackets import read_trees
+    from phrasemill.text.brackets import read_trees
 
     trees = document.text.split("\n")
     text = "\n".join(" ".join(tree.tokens) for tree in read_trees(trees))

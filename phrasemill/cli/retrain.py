@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from phrasemill.cli.workspace import DVC_REPRO, check_workspace, enter_workspace
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 
 if TYPE_CHECKING:
     from phrasemill.retraining.record import Release
@@ -105,8 +105,8 @@ def releases(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
     """List a workspace's releases, with their mean scores at the gate and their corpora's fingerprints."""
-    from phrasemill.evaluation.reporting.formats import as_text
-    from phrasemill.evaluation.reporting.table import Group, Table, cells, figure
+    from phrasemill.evaluation.report.formats import as_text
+    from phrasemill.evaluation.report.table import Group, Table, cells, figure
     from phrasemill.retraining import store
 
     check_workspace(folder)

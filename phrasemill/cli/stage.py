@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.stages import STAGES
+from phrasemill.errors import PhrasemillError
+from phrasemill.workspace import layout
+from phrasemill.workspace.stages import STAGES
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def stage(name: str, arguments: Annotated[list[str] | None, typer.Argument()] = 
     """Run one stage in the current workspace. This is for `dvc.yaml`, and not a stable interface."""
     if "DVC_ROOT" in os.environ:
         threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
-    from phrasemill.core.settings.file import load_settings
+    from phrasemill.settings.file import load_settings
 
     modules = {"fingerprint": "phrasemill.cli.fingerprint", **STAGES}
     if name not in modules:

@@ -14,9 +14,10 @@ from typing import Annotated
 
 import typer
 
-from phrasemill.core import environment, layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_text
+from phrasemill.errors import PhrasemillError
+from phrasemill.runtime import environment
+from phrasemill.storage.files import write_text
+from phrasemill.workspace import layout
 
 app = typer.Typer()
 
@@ -75,8 +76,8 @@ def init(
     ] = None,
 ) -> None:
     """Make a workspace: a folder with dvc.yaml and params.yaml."""
-    from phrasemill.core.settings.file import check_inputs_are_safe, render_settings
-    from phrasemill.core.settings.profiles import PROFILES, profile_settings
+    from phrasemill.settings.file import check_inputs_are_safe, render_settings
+    from phrasemill.settings.profiles import PROFILES, profile_settings
 
     workspace = Path(os.path.normpath(folder.absolute()))
     for name in ("dvc.yaml", layout.PARAMS, ".dvc"):
@@ -128,7 +129,7 @@ def check_workspace(folder: Path) -> None:
 
 def enter_workspace(folder: Path) -> None:
     """Change to a workspace's folder, with everything ready for `DVC_REPRO`."""
-    from phrasemill.core.settings.file import load_settings, resave_as_utf8
+    from phrasemill.settings.file import load_settings, resave_as_utf8
 
     import_module("dvc")
     check_workspace(folder)

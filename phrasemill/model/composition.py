@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.features import ABSENT, TEMPLATES, Phrases, feature_keys, feature_rows
 from phrasemill.model.queries import Batch
 from phrasemill.model.tensors import Floats, Tensors
+from phrasemill.text.features import ABSENT, TEMPLATES, Phrases, feature_keys, feature_rows
 
 Positions = NDArray[np.intp]
 Weigher = Callable[[Positions], Floats]

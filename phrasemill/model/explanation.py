@@ -6,7 +6,11 @@ from itertools import compress
 
 import numpy as np
 
-from phrasemill.core.features import (
+from phrasemill.model.folder import SavedModel
+from phrasemill.model.spelling import spelt_vectors
+from phrasemill.model.tensors import Floats
+from phrasemill.model.tree_weights import TreeWeights
+from phrasemill.text.features import (
     ABSENT,
     TAGS,
     Integers,
@@ -15,11 +19,7 @@ from phrasemill.core.features import (
     feature_keys,
     feature_rows,
 )
-from phrasemill.core.tree_features import Memberships
-from phrasemill.model.folder import SavedModel
-from phrasemill.model.spelling import spelt_vectors
-from phrasemill.model.tensors import Floats
-from phrasemill.model.tree_weights import TreeWeights
+from phrasemill.text.tree_features import Memberships
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from urllib.parse import quote
 
 import numpy as np
 
-from phrasemill.core.files import publishing
 from phrasemill.model.model import Model, encode_listed
 from phrasemill.model.search import Among, Index, scale_to_unit, score_rows
 from phrasemill.model.tensors import Floats
 from phrasemill.model.variants import is_content, repeats
 from phrasemill.model.vector_files import parquet_rows
+from phrasemill.storage.files import publishing
 
 _UNSAFE_IN_KEY = re.compile(r"%(?=[0-9A-Fa-f]{2})|[^\S ]|[\x00-\x1f\x7f]")
 _SOLR_SPECIAL = re.compile(r"[\\,=#]")

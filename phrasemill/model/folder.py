@@ -9,11 +9,11 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_json, write_text
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.tensors import Tensors, map_tensors, write_tensors
 from phrasemill.model.tree_weights import TreeWeights
+from phrasemill.storage.files import write_json, write_text
+from phrasemill.text.vocabulary import Vocabulary
 
 FORMAT = "phrasemill-model"
 VERSION = 1

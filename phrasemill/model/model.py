@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args, overload
 
 import numpy as np
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.composition import Weigher, compose, fct_weigher
 from phrasemill.model.explanation import WordWeight, explain
 from phrasemill.model.folder import (

@@ -9,10 +9,10 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.text import normalize
-from phrasemill.core.tokenizer import tokenize
-from phrasemill.core.trees import Sentence
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.text.normalization import normalize
+from phrasemill.text.tokenizer import tokenize
+from phrasemill.text.trees import Sentence
+from phrasemill.text.vocabulary import Vocabulary
 
 UNKNOWN = -1
 _END, _NEEDS_CONTEXT = -2, -3

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.text import normalize
 from phrasemill.model.search import scale_to_unit
 from phrasemill.model.tensors import Floats, Tensors
+from phrasemill.text.normalization import normalize
 
 # These and the hash are part of the model format.
 _SHORTEST, _LONGEST = 3, 6

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from phrasemill.core.features import TAGS, Phrases, tag_codes
-from phrasemill.core.heads import NOUN_TAGS, head_of_flat_phrase
-from phrasemill.core.trees import Sentence
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.model.queries import Batch, Phrase
+from phrasemill.text.features import TAGS, Phrases, tag_codes
+from phrasemill.text.heads import NOUN_TAGS, head_of_flat_phrase
+from phrasemill.text.trees import Sentence
+from phrasemill.text.vocabulary import Vocabulary
 
 # Most words too rare for a vocabulary are names.
 _UNKNOWN_TAG = "NNP"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from phrasemill.core.files import publishing
+from phrasemill.storage.files import publishing
 
 Floats = NDArray[np.float32]
 Tensors = Mapping[str, NDArray[Any]]

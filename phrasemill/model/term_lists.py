@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from phrasemill.core.decoding import LongLine, TextReader, read_lines
-from phrasemill.core.delimited import Row, split_table
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.text import normalize
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.search import Neighbour
+from phrasemill.text.decoding import LongLine, TextReader, read_lines
+from phrasemill.text.delimited import Row, split_table
+from phrasemill.text.normalization import normalize
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]")

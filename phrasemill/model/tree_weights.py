@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from phrasemill.core.features import Phrases
-from phrasemill.core.tree_features import FREQUENCY_BANDS, Memberships, TreeFeatures
 from phrasemill.model.tensors import Floats, Tensors
+from phrasemill.text.features import Phrases
+from phrasemill.text.tree_features import FREQUENCY_BANDS, Memberships, TreeFeatures
 
 
 class TreeWeights:

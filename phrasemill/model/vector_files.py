@@ -6,9 +6,9 @@ from pathlib import Path
 
 from numpy.lib.format import write_array_header_1_0
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import publishing
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.tensors import Floats
+from phrasemill.storage.files import publishing
 
 _PARQUET_VERSION = 1
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.text import normalize
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.tensors import Floats
+from phrasemill.text.normalization import normalize
+from phrasemill.text.vocabulary import Vocabulary
 
 _REMEDY = "give a whole word2vec (text or binary), GloVe or fastText .vec file"
 _OTHER_FORMATS = {

@@ -6,8 +6,8 @@ from typing import Any
 import stanza
 from stanza.models.constituency.tree_reader import read_trees as read_stanza_trees
 
-from phrasemill.core.brackets import format_tree
-from phrasemill.core.trees import Sentence, Span, with_heads
+from phrasemill.text.brackets import format_tree
+from phrasemill.text.trees import Sentence, Span, with_heads
 
 
 class LightDocument(stanza.Document):  # type: ignore[misc]

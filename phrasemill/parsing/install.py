@@ -4,10 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
-from phrasemill.core import environment, layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import file_digest, value_digest, write_json
-from phrasemill.core.settings import Settings
+from phrasemill.errors import PhrasemillError
+from phrasemill.runtime import environment
+from phrasemill.settings import Settings
+from phrasemill.storage.files import file_digest, value_digest, write_json
+from phrasemill.workspace import layout
 
 BUNDLED = Path(__file__).parent / "bundled"
 RESOURCES = "resources.json"

@@ -12,16 +12,16 @@ from typing import Any
 
 import stanza
 
-from phrasemill.core.brackets import read_trees
-from phrasemill.core.devices import check_device
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.parsing import ParserSettings
-from phrasemill.core.text import normalize
-from phrasemill.core.trees import Sentence
+from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.document import LightDocument, parsed_sentences, token_lists
 from phrasemill.parsing.install import PROCESSORS
 from phrasemill.parsing.limits import paragraph_pieces, sentence_pieces, without_blobs
 from phrasemill.parsing.variants import RULES, SPANS
+from phrasemill.runtime.devices import check_device
+from phrasemill.settings.parsing import ParserSettings
+from phrasemill.text.brackets import read_trees
+from phrasemill.text.normalization import normalize
+from phrasemill.text.trees import Sentence
 
 SPAN_MODEL = Path("en/spans/model.safetensors")
 # These bound the number of Stanza's per-word objects alive at once.

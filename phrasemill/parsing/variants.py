@@ -8,9 +8,9 @@ from stanza.pipeline.constituency_processor import ConstituencyProcessor
 from stanza.pipeline.processor import ProcessorVariant, register_processor_variant
 from stanza.pipeline.registry import NAME_TO_PROCESSOR_CLASS
 
-from phrasemill.core.tokenizer import split_sentences
 from phrasemill.parsing.document import LightDocument, annotate, token_lists
 from phrasemill.parsing.spans.model import SpanModel
+from phrasemill.text.tokenizer import split_sentences
 
 RULES = "rules"
 SPANS = "spans"

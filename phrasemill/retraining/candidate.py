@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import MANIFEST, open_dataset
-from phrasemill.core.files import write_text
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import MANIFEST, open_dataset
 from phrasemill.evaluation.package import CARD_FILE
 from phrasemill.model.folder import ROTATION, read_model, save_model
 from phrasemill.model.inventory import INVENTORY_FILE
@@ -20,6 +19,8 @@ from phrasemill.retraining.drift import measure_drift, write_drift
 from phrasemill.retraining.gate import Gate
 from phrasemill.retraining.inputs import Inputs
 from phrasemill.retraining.record import Alignment, Release
+from phrasemill.storage.files import write_text
+from phrasemill.workspace import layout
 
 _KEPT_FILES = (
     *(folder / MANIFEST for folder in (layout.DOCUMENTS, layout.PARSED, layout.VOCABULARY)),

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from phrasemill.core import layout
-from phrasemill.core.files import write_json, write_text
-from phrasemill.evaluation.reporting.formats import as_markdown
-from phrasemill.evaluation.reporting.table import Cell, Group, Table, cells, figure
+from phrasemill.evaluation.report.formats import as_markdown
+from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure
 from phrasemill.model.inventory import as_written
 from phrasemill.model.model import Model, load
 from phrasemill.model.queries import Phrase
 from phrasemill.model.variants import is_content
 from phrasemill.retraining.alignment import rotation_onto, shared_terms
 from phrasemill.retraining.record import Release
+from phrasemill.storage.files import write_json, write_text
+from phrasemill.workspace import layout
 
 REPORT = "drift.md"
 _DATA = "drift.json"

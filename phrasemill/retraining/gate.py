@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.retraining import GateSettings
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.benchmarks import fetch_benchmarks
 from phrasemill.evaluation.items import Benchmarks
 from phrasemill.evaluation.rated_pairs import read_rated_pairs
@@ -16,6 +14,8 @@ from phrasemill.evaluation.tasks import TASKS, benchmarks_of, rated_pairs_task
 from phrasemill.evaluation.tasks.task import Task
 from phrasemill.model.model import load
 from phrasemill.retraining.record import ModelRecord, Release
+from phrasemill.settings.retraining import GateSettings
+from phrasemill.workspace import layout
 
 Scores = Mapping[str, float | None]
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import file_digest, value_digest, write_json, write_text
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.file import load_settings, render_settings
-from phrasemill.core.settings.retraining import NEW_BASE
+from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.install import models_fingerprint
-from phrasemill.pipeline.ingest import corpus_fingerprint
 from phrasemill.pipeline.sources import CorpusFile, list_corpus, short_digest
+from phrasemill.pipeline.stages.ingest import corpus_fingerprint
 from phrasemill.retraining.record import Release
+from phrasemill.settings import Settings
+from phrasemill.settings.file import load_settings, render_settings
+from phrasemill.settings.retraining import NEW_BASE
+from phrasemill.storage.files import file_digest, value_digest, write_json, write_text
+from phrasemill.workspace import layout
 
 _FILES = "corpus.json"
 # Files of one name are told apart by their content, so this part changes when one grows.

@@ -10,14 +10,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.columns import flat_values, list_offsets, word_keys
-from phrasemill.core.datasets import open_dataset, read_table
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.corpus import CorpusSettings
-from phrasemill.core.storage import StorageError
-from phrasemill.core.text import normalize
+from phrasemill.datasets import schemas
+from phrasemill.datasets.columns import flat_values, list_offsets, word_keys
+from phrasemill.datasets.manifests import open_dataset, read_table
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import read_model
 from phrasemill.model.tensors import map_tensors, write_tensors
 from phrasemill.parsing.limits import without_blobs
@@ -25,6 +21,11 @@ from phrasemill.pipeline.readers import read_file
 from phrasemill.pipeline.readers.records import Tally
 from phrasemill.pipeline.sources import CorpusFile
 from phrasemill.retraining.record import NewText, Release
+from phrasemill.settings import Settings
+from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.storage.stores import StorageError
+from phrasemill.text.normalization import normalize
+from phrasemill.workspace import layout
 
 _DOCUMENTS = "documents.safetensors"
 # A file is judged alone if it has so many tokens or this share of the new ones, and the others together:

@@ -6,9 +6,9 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.lineage import RECORD
+from phrasemill.errors import PhrasemillError
+from phrasemill.workspace import layout
+from phrasemill.workspace.lineage import RECORD
 
 VERSION = 1
 

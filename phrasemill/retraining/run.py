@@ -4,15 +4,15 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.file import check_inputs_are_safe, load_settings
-from phrasemill.core.settings.pinning import pin
-from phrasemill.core.settings.retraining import NEW_BASE
+from phrasemill.errors import PhrasemillError
 from phrasemill.retraining import store
 from phrasemill.retraining.inputs import Inputs
 from phrasemill.retraining.record import Release
+from phrasemill.settings import Settings
+from phrasemill.settings.file import check_inputs_are_safe, load_settings
+from phrasemill.settings.pinning import pin
+from phrasemill.settings.retraining import NEW_BASE
+from phrasemill.workspace import layout
 
 
 class Result(NamedTuple):

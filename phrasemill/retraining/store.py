@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_json, write_text
-from phrasemill.core.lineage import RECORD
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.pinning import pin
-from phrasemill.core.settings.retraining import RELEASE_NAME
+from phrasemill.errors import PhrasemillError
 from phrasemill.retraining.record import Release, read_release
+from phrasemill.settings import Settings
+from phrasemill.settings.pinning import pin
+from phrasemill.settings.retraining import RELEASE_NAME
+from phrasemill.storage.files import write_json, write_text
+from phrasemill.workspace import layout
+from phrasemill.workspace.lineage import RECORD
 
 CURRENT = layout.RELEASES / "current"
 # A link to a release that has passed. It becomes `current`, and until then tells a kill from a rollback.

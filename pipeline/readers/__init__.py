@@ -7,11 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from phrasemill.core.decoding import decode, is_binary
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.corpus import CorpusSettings
-from phrasemill.core.storage import AnyFile
-from phrasemill.core.text import normalize
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import (
     bnc,
     conllu,
@@ -29,6 +25,10 @@ from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, TOO_LAR
 from phrasemill.pipeline.readers.strays import printable
 from phrasemill.pipeline.readers.unpacking import first_bytes, naming_damage, unpack
 from phrasemill.pipeline.readers.xml_stream import root_element
+from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.storage.stores import AnyFile
+from phrasemill.text.decoding import decode, is_binary
+from phrasemill.text.normalization import normalize
 
 _HEAD_BYTES = 1 << 16
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.records import Document, Input
 from phrasemill.pipeline.readers.wrapping import unwrap_text
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from phrasemill.core.brackets import format_tree, read_trees, unescape
-from phrasemill.core.tokenizer import tokenize
-from phrasemill.core.trees import Constituent, Sentence
 from phrasemill.pipeline.readers.records import MAX_NESTING, MAX_SENTENCE_TOKENS, MAX_TOKEN_CHARACTERS, Drop
+from phrasemill.text.brackets import format_tree, read_trees, unescape
+from phrasemill.text.tokenizer import tokenize
+from phrasemill.text.trees import Constituent, Sentence
 
 _MAY_SPLIT = re.compile(r".[-–—/']|[-–—/'\"].|.\"|^(?:(?i:cannot|gonna|wanna|gotta)|[a-z]{4,}\.)$")
 _CLITICS = frozenset(["s", "m", "d", "ll", "re", "ve"])

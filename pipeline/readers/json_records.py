@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.lookahead import take_sample
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import columns
 from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, TOO_LARGE, Document, Input
+from phrasemill.text.lookahead import take_sample
 
 _DECODER = json.JSONDecoder(strict=False)
 # Comments, and the fences round a copied example.

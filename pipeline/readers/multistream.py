@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import IO, NamedTuple
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.corpus import CorpusSettings
-from phrasemill.core.storage import AnyFile, StorageError, file_beside
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import read_stream
 from phrasemill.pipeline.readers.records import Document, Input, Tally
 from phrasemill.pipeline.readers.unpacking import decompress, naming_damage, stream_of, unpack
+from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.storage.stores import AnyFile, StorageError, file_beside
 
 RANGE_BYTES = 4 << 20
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from phrasemill.core.decoding import is_binary
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.parts import in_parts
 from phrasemill.pipeline.readers.records import MAX_TOKEN_CHARACTERS, Document, Input
 from phrasemill.pipeline.readers.wrapping import unwrap
+from phrasemill.text.decoding import is_binary
 
 _PIECE_CHARACTERS = 100_000
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from phrasemill.core.text import normalize
-from phrasemill.core.tokenizer import split_sentences
 from phrasemill.pipeline.readers.records import Drop
+from phrasemill.text.normalization import normalize
+from phrasemill.text.tokenizer import split_sentences
 
 HOLE = "\ue000"
 """Stands where words are missing."""

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import IO, Literal, NamedTuple
 
-from phrasemill.core.decoding import MAX_LINE_CHARACTERS, LongLine, TextReader
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.corpus import CorpusSettings
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.strays import printable
+from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.text.decoding import MAX_LINE_CHARACTERS, LongLine, TextReader
 
 MAX_DOCUMENT_CHARACTERS = MAX_LINE_CHARACTERS
 MAX_TOKEN_CHARACTERS = 2000

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from phrasemill.core.delimited import Row, parse_number, split_table
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.lookahead import take_sample
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import columns
 from phrasemill.pipeline.readers.records import Document, Input
 from phrasemill.pipeline.readers.unpacking import seekable
+from phrasemill.text.delimited import Row, parse_number, split_table
+from phrasemill.text.lookahead import take_sample
 
 _NAME_WORDS = 4
 _BATCH_BYTES = 1 << 22

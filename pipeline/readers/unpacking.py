@@ -19,10 +19,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, Any, Self, cast
 
-from phrasemill.core.decoding import peek
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.records import Input
 from phrasemill.pipeline.readers.strays import is_stray, printable
+from phrasemill.text.decoding import peek
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.prose import web_prose
 from phrasemill.pipeline.readers.records import TOO_LARGE, Document, Input, Lines
 

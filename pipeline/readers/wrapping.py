@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from phrasemill.core.lookahead import take_sample
+from phrasemill.text.lookahead import take_sample
 
 _SAMPLE_LINES = 400
 _NARROWEST, _WIDEST = 25, 135

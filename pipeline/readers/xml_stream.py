@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.parsers import expat
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, MAX_NESTING, TOO_LARGE, Input
 
 _BLOCK_CHARACTERS = 1 << 18

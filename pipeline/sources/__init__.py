@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from phrasemill.core import s3
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.corpus import CorpusSettings
-from phrasemill.core.storage import AnyFile
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.strays import is_clutter, is_stray, printable
 from phrasemill.pipeline.sources import buckets, quick_start, remote, wikimedia
 from phrasemill.pipeline.sources.digests import content_digest
+from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.storage import s3
+from phrasemill.storage.stores import AnyFile
 
 _WILDCARD = re.compile(r"[*?[]")
 

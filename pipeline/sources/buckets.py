@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from phrasemill.core.cache_parts import part_of
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.s3 import SCHEME, S3Store
-from phrasemill.core.shared_store import shared_store
-from phrasemill.core.storage import StoredFile
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.strays import is_stray
+from phrasemill.storage.cache_parts import part_of
+from phrasemill.storage.s3 import SCHEME, S3Store
+from phrasemill.storage.shared_store import shared_store
+from phrasemill.storage.stores import StoredFile
 
 _WILDCARD = re.compile(r"[*?[]")
 

@@ -4,9 +4,9 @@ import re
 import time
 from pathlib import Path
 
-from phrasemill.core import environment
-from phrasemill.core.files import file_digest, value_digest, write_text
-from phrasemill.core.storage import AnyFile, StoredFile
+from phrasemill.runtime import environment
+from phrasemill.storage.files import file_digest, value_digest, write_text
+from phrasemill.storage.stores import AnyFile, StoredFile
 
 _DIGEST = re.compile("[0-9a-f]{64}")
 _SMALL_BYTES = 1 << 18

@@ -6,10 +6,11 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from phrasemill.core import catalogue, environment
-from phrasemill.core.downloads import UnreachableError
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import file_digest, write_text
+from phrasemill.datasets import catalogue
+from phrasemill.errors import PhrasemillError
+from phrasemill.runtime import environment
+from phrasemill.storage.downloads import UnreachableError
+from phrasemill.storage.files import file_digest, write_text
 
 # Earlier addresses are far from today's English.
 _FIRST_YEAR = 1946

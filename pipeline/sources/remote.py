@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from phrasemill.core import environment
-from phrasemill.core.downloads import UnreachableError, download, file_name, remote_version
-from phrasemill.core.files import value_digest, write_text
+from phrasemill.runtime import environment
+from phrasemill.storage.downloads import UnreachableError, download, file_name, remote_version
+from phrasemill.storage.files import value_digest, write_text
 
 
 def copy_path(url: str) -> Path:

@@ -5,12 +5,12 @@ import os
 import re
 from pathlib import Path
 
-from phrasemill.core import environment
-from phrasemill.core.downloads import UnreachableError, download
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import publishing
-from phrasemill.core.settings.corpus import WikipediaSettings
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.sources import remote
+from phrasemill.runtime import environment
+from phrasemill.settings.corpus import WikipediaSettings
+from phrasemill.storage.downloads import UnreachableError, download
+from phrasemill.storage.files import publishing
 
 _SERVER = "https://dumps.wikimedia.org"
 _DUMP = "pages-articles-multistream.xml.bz2"

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from phrasemill.cli.fingerprint import code_files
-from phrasemill.core.stages import STAGES
+from phrasemill.workspace.stages import STAGES
 from tests.pipeline.operations.helpers import contents
 from tests.samples import TOPICS, as_text, topic_documents
 
@@ -175,10 +175,10 @@ def test_every_stage_depends_on_its_own_code():
     def names(stage):
         return {"/".join(path.parts[-2:]) for path in code_files(STAGES[stage])}
 
-    assert {"core/tokenizer.py", "spans/network.py"} <= names("parse")
+    assert {"text/tokenizer.py", "spans/network.py"} <= names("parse")
     assert "training/simd.py" in names("train") - names("parse")
     assert "catalogue/benchmarks.toml" in names("benchmarks")
-    assert "reporting/page.html" in names("report")
+    assert "report/page.html" in names("report")
 
 
 def test_estimate_lists_every_stage_and_leaves_the_workspace_alone(command, first):

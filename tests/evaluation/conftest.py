@@ -2,16 +2,17 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from phrasemill.core import layout, schemas
-from phrasemill.core.brackets import read_trees
-from phrasemill.core.datasets import publish_dataset, write_shard
-from phrasemill.core.files import write_json, write_text
-from phrasemill.core.settings import Settings, seeded_name
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import publish_dataset, write_shard
 from phrasemill.evaluation.benchmark_store import write_benchmarks
 from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.model.folder import SavedModel, save_model
 from phrasemill.model.model import Model
+from phrasemill.settings import Settings, seeded_name
+from phrasemill.storage.files import write_json, write_text
+from phrasemill.text.brackets import read_trees
+from phrasemill.text.vocabulary import Vocabulary
+from phrasemill.workspace import layout
 
 HOSTILE = ["<script>alert(1)</script>", "=sum(a1:a9)"]
 TREE = "(S (NP (DT The) (NN <script>x</script>)) (VP (VBD sat) (PP (IN on) (NP (DT a) (NN mat)))) (. .))"

@@ -3,10 +3,10 @@ import pytest
 import torch
 from sklearn.decomposition import TruncatedSVD
 
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.evaluation.baselines.paragraph_vectors import ParagraphVectors, descend
 from phrasemill.evaluation.baselines.sif import Sif
 from phrasemill.model.folder import SavedModel
+from phrasemill.text.vocabulary import Vocabulary
 
 WORDS = ["the", "cat", "dog", "sat", "ran"]
 TEXTS = ["The cat sat", "the dog ran zzqx", "cat cat dog", "sat", "zzqx"]

@@ -5,13 +5,14 @@ from collections import Counter
 
 import pytest
 
-from phrasemill.core import catalogue, layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings import Settings
+from phrasemill.datasets import catalogue
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation import prepare
 from phrasemill.evaluation.benchmark_store import read_benchmarks
 from phrasemill.evaluation.benchmarks import SOURCES, fetch_benchmarks, sentences, words
 from phrasemill.evaluation.items import Item, in_split
+from phrasemill.settings import Settings
+from phrasemill.workspace import layout
 
 CONTENT = {"rg": b"cup\tmug\t3.5\ncup\towl\t0.2", "wss": b"Rome\tcity\t8\n"}
 SETTINGS = Settings(evaluation={"tasks": list(CONTENT)})

@@ -8,7 +8,7 @@ from scipy import stats
 from typer.testing import CliRunner
 
 from phrasemill.cli.evaluate import app
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 
 VECTORS = "cat 1 0\ndog 0.8 0.6\ncar 0 1\nbus -0.6 0.8\n"
 PAIRS = "cat,dog,9\ncar,bus,6\ndog,car,7\ncat,zzqx,5\nqqzx,bus,1\n"

@@ -4,8 +4,8 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
-from phrasemill.evaluation.reporting.formats import as_csv, as_latex, as_markdown, as_text
-from phrasemill.evaluation.reporting.table import Cell, Group, Table, figure
+from phrasemill.evaluation.report.formats import as_csv, as_latex, as_markdown, as_text
+from phrasemill.evaluation.report.table import Cell, Group, Table, figure
 
 
 def table_with(word):

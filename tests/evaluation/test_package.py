@@ -7,13 +7,14 @@ import pyarrow as pa
 import pytest
 
 import phrasemill
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import publish_dataset, write_shard
-from phrasemill.core.settings import Settings
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import publish_dataset, write_shard
 from phrasemill.evaluation import package
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
 from phrasemill.evaluation.scores import Policy, Score, TaskScores
-from phrasemill.pipeline.inventory import INVENTORY
+from phrasemill.pipeline.stages.inventory import INVENTORY
+from phrasemill.settings import Settings
+from phrasemill.workspace import layout
 from tests.model.toy import save_toy
 
 MODELS = {"word_models": ["skipgram"], "phrase_models": ["fct-lm"], "tree_models": []}

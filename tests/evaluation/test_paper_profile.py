@@ -1,4 +1,4 @@
-from phrasemill.core.settings.profiles import profile_settings
+from phrasemill.settings.profiles import profile_settings
 
 
 def test_the_profile_has_the_papers_settings_and_takes_the_users_corpora():

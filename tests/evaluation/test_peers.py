@@ -16,24 +16,25 @@ from safetensors.torch import load_file, save_file
 from tokenizers import BertWordPieceTokenizer
 
 from phrasemill.cli import fingerprint
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_json
-from phrasemill.core.settings import Settings
-from phrasemill.core.vocabulary_store import read_vocabulary
-from phrasemill.evaluation import evaluate, report
+from phrasemill.datasets.vocabulary_store import read_vocabulary
+from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation import evaluate
 from phrasemill.evaluation.baselines.fasttext import FastTextSum
 from phrasemill.evaluation.baselines.sif import Sif
 from phrasemill.evaluation.benchmark_store import read_benchmarks, write_benchmarks
 from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.evaluation.peer_checks import yardstick_fingerprint
+from phrasemill.evaluation.report import stage as report
 from phrasemill.evaluation.yardstick import stage as yardstick
 from phrasemill.evaluation.yardstick.transformer import Transformer
 from phrasemill.model.folder import SavedModel, read_model, save_model
 from phrasemill.model.model import load
-from phrasemill.pipeline.shards import build_shards
-from phrasemill.pipeline.vocabulary import build_vocabulary
+from phrasemill.pipeline.stages.shards import build_shards
+from phrasemill.pipeline.stages.vocabulary import build_vocabulary
+from phrasemill.settings import Settings
+from phrasemill.storage.files import write_json
 from phrasemill.training import peers
+from phrasemill.workspace import layout
 from tests.samples import TOPICS, topic_documents, write_parsed
 
 OWN = {"subsample": 0, "epochs": 3}

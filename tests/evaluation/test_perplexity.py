@@ -3,12 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from phrasemill.core.settings import Settings
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.evaluation.perplexity import measure_perplexity
 from phrasemill.model.folder import save_model
-from phrasemill.pipeline.phrases import build_phrases
-from phrasemill.pipeline.vocabulary import build_vocabulary
+from phrasemill.pipeline.stages.phrases import build_phrases
+from phrasemill.pipeline.stages.vocabulary import build_vocabulary
+from phrasemill.settings import Settings
 from tests.samples import topic_documents, write_parsed
 
 

@@ -3,14 +3,14 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from phrasemill.core import schemas
-from phrasemill.core.brackets import read_trees
-from phrasemill.core.datasets import publish_dataset, write_shard
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import publish_dataset, write_shard
 from phrasemill.evaluation.baselines.plf.composition import LexicalFunctions
 from phrasemill.evaluation.baselines.plf.corpus import training_relations
 from phrasemill.evaluation.baselines.plf.relations import Role, applications, find_relations
 from phrasemill.evaluation.baselines.plf.space import Space, build_space, positive_pmi
+from phrasemill.text.brackets import read_trees
+from phrasemill.text.vocabulary import Vocabulary
 
 WORDS = ["the", "red", "dogs", "cats", "chase", "chased", "in", "parks", "and", "are", "have", "been", "."]
 INDEX = {word: code for code, word in enumerate(WORDS)}

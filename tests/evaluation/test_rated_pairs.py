@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.items import Item
 from phrasemill.evaluation.rated_pairs import read_rated_pairs
 

@@ -6,13 +6,13 @@ from xml.etree import ElementTree
 import pytest
 
 from perf import reference
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_json
-from phrasemill.core.settings.profiles import profile_settings
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
 from phrasemill.evaluation.scores import Difference, Mean, Policy, Score, TaskScores
 from phrasemill.pipeline.readers.strays import is_stray
+from phrasemill.settings.profiles import profile_settings
+from phrasemill.storage.files import write_json
+from phrasemill.workspace import layout
 
 
 def test_the_reference_profile_reads_everything_but_reuters():

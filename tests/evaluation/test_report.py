@@ -9,14 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from phrasemill.core import layout
-from phrasemill.core.brackets import read_trees
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_json
-from phrasemill.evaluation import evaluate, report
+from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation import evaluate
 from phrasemill.evaluation.findings import SCORES, read_findings
-from phrasemill.evaluation.reporting.tree_drawing import draw_tree
+from phrasemill.evaluation.report import stage as report
+from phrasemill.evaluation.report.tree_drawing import draw_tree
 from phrasemill.parsing import install
+from phrasemill.storage.files import write_json
+from phrasemill.text.brackets import read_trees
+from phrasemill.workspace import layout
 
 # Loads the report in frames of two widths, and writes down what the browser made of it.
 PROBE = """<body><script>

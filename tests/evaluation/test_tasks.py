@@ -6,13 +6,13 @@ import pytest
 from gensim.models import KeyedVectors
 from sklearn.svm import LinearSVC
 
-from phrasemill.core.settings.evaluation import TaskName
 from phrasemill.evaluation.benchmarks import SOURCES
 from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.evaluation.scoring import Row, score_rows
 from phrasemill.evaluation.tasks import TASKS, analogies
 from phrasemill.evaluation.tasks.categories import repeated_bisection
 from phrasemill.evaluation.tasks.classifiers import fit_linear_svm
+from phrasemill.settings.evaluation import TaskName
 
 WORDS = ["w" + "".join(letters) for letters in product("abcdefgh", "xyzuvt")]
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 import phrasemill
 from phrasemill import Phrase
-from phrasemill.core import features, tokenizer
-from phrasemill.core.brackets import read_trees
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.model.folder import read_model, save_model
 from phrasemill.model.queries import encode_words
+from phrasemill.text import features, tokenizer
+from phrasemill.text.brackets import read_trees
+from phrasemill.text.vocabulary import Vocabulary
 from tests.model.toy import DIMENSION, save_words, words_and_vectors
 
 VOCABULARY, VECTORS = words_and_vectors()

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from phrasemill.core import features
-from phrasemill.core.tree_features import TreeFeatures, frequency_bands
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.model.folder import save_model
 from phrasemill.model.inventory import Inventory, save_inventory
+from phrasemill.text import features
+from phrasemill.text.tree_features import TreeFeatures, frequency_bands
+from phrasemill.text.vocabulary import Vocabulary
 
 TOPICS = """
 war/NN wars/NNS conflict/NN rebellion/NN battle/NN weapons/NNS warheads/NNS

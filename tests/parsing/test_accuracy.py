@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from phrasemill.core.settings.parsing import ParserSettings
-from phrasemill.core.text import normalize
-from phrasemill.core.tokenizer import tokenize
 from phrasemill.parsing.install import BUNDLED
 from phrasemill.parsing.parser import load_parser
+from phrasemill.settings.parsing import ParserSettings
+from phrasemill.text.normalization import normalize
+from phrasemill.text.tokenizer import tokenize
 from phrasemill.training import parser_recipe
 from phrasemill.training.parser_recipe.scoring import score_segmentation, score_trees
 from phrasemill.training.parser_recipe.settings import RecipeSettings

@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phrasemill import Phrase, parse_phrases
-from phrasemill.core.brackets import format_tree
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.parsing import ParserSettings
-from phrasemill.core.tokenizer import tokenize
+from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.install import BUNDLED
 from phrasemill.parsing.limits import paragraph_pieces, sentence_pieces
 from phrasemill.parsing.parser import SPAN_MODEL, load_parser
 from phrasemill.parsing.spans.chart import best_spans
 from phrasemill.parsing.spans.model import SpanModel
+from phrasemill.settings.parsing import ParserSettings
+from phrasemill.text.brackets import format_tree
+from phrasemill.text.tokenizer import tokenize
 from tests.samples import tree
 
 

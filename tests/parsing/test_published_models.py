@@ -13,10 +13,10 @@ import pytest
 from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
 from perf.stanza_models import write_random_models
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.parsing import ParserSettings
+from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.install import install_parser, parser_digest
 from phrasemill.parsing.parser import load_parser
+from phrasemill.settings.parsing import ParserSettings
 from tests.samples import topic_documents, tree
 
 

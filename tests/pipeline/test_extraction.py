@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.parsing import ClusterSettings, VocabularySettings
-from phrasemill.core.vocabulary import Vocabulary
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets.vocabulary_store import read_vocabulary
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import save_model
 from phrasemill.pipeline.binarize import binarize
-from phrasemill.pipeline.clusters import build_clusters
-from phrasemill.pipeline.phrases import build_phrases
-from phrasemill.pipeline.shards import build_shards
-from phrasemill.pipeline.vocabulary import build_vocabulary
+from phrasemill.pipeline.stages.clusters import build_clusters
+from phrasemill.pipeline.stages.phrases import build_phrases
+from phrasemill.pipeline.stages.shards import build_shards
+from phrasemill.pipeline.stages.vocabulary import build_vocabulary
+from phrasemill.settings import Settings
+from phrasemill.settings.parsing import ClusterSettings, VocabularySettings
+from phrasemill.text.vocabulary import Vocabulary
 from tests.samples import sentences, topic_documents, tree, write_parsed
 
 DOG = tree("(S (NP (DT The) (JJ sad) (NN dog)) (VP (VBZ is) (VP (VBG howling))) (. .))")

@@ -5,12 +5,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from phrasemill.core import schemas
-from phrasemill.core.brackets import read_trees
-from phrasemill.core.datasets import publish_dataset, write_shard
-from phrasemill.core.settings.inventory import InventorySettings
-from phrasemill.core.vocabulary import Vocabulary
-from phrasemill.pipeline.inventory import association, build_inventory
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import publish_dataset, write_shard
+from phrasemill.pipeline.stages.inventory import association, build_inventory
+from phrasemill.settings.inventory import InventorySettings
+from phrasemill.text.brackets import read_trees
+from phrasemill.text.vocabulary import Vocabulary
 
 TRAINED, HELD_OUT = 2**63, 0
 WAR = [

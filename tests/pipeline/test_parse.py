@@ -3,12 +3,12 @@ from pathlib import Path
 import pytest
 
 import phrasemill
-from phrasemill.core import environment
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import file_digest, value_digest
-from phrasemill.core.settings.parsing import ParserSettings
+from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.install import install_parser
-from phrasemill.pipeline.parse import PARSER_VERSION, parse_corpus
+from phrasemill.pipeline.stages.parse import PARSER_VERSION, parse_corpus
+from phrasemill.runtime import environment
+from phrasemill.settings.parsing import ParserSettings
+from phrasemill.storage.files import file_digest, value_digest
 from tests.samples import as_text, topic_documents, write_documents
 
 

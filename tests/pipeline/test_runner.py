@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from phrasemill.core.datasets import read_table
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.datasets.manifests import read_table
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.counting import count_keys
 from phrasemill.pipeline.runner import run_tasks
 

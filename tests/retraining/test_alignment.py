@@ -6,13 +6,13 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.stats import ortho_group
 
 import phrasemill
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.model.export import list_entries
 from phrasemill.model.folder import SavedModel, read_model, save_model
 from phrasemill.model.inventory import Inventory, read_inventory, save_inventory
 from phrasemill.model.model import Model
 from phrasemill.model.search import unit_rows
 from phrasemill.retraining.alignment import align
+from phrasemill.text.vocabulary import Vocabulary
 from tests.model.toy import DIMENSION, save_toy
 
 WORDS = [f"w{number}" for number in range(300)]

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.file import load_settings, render_settings
-from phrasemill.core.settings.pinning import pin
+from phrasemill.settings import Settings
+from phrasemill.settings.file import load_settings, render_settings
+from phrasemill.settings.pinning import pin
 
 
 @pytest.mark.parametrize(

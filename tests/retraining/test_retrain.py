@@ -15,14 +15,14 @@ from scipy.stats import ortho_group
 from typer.testing import CliRunner
 
 from phrasemill.cli.main import app
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.lineage import start_fingerprint
-from phrasemill.core.settings.file import load_settings
-from phrasemill.core.settings.pinning import pin
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.items import Benchmarks
 from phrasemill.model.folder import read_model, save_model
 from phrasemill.retraining import store
 from phrasemill.retraining.run import retrain
+from phrasemill.settings.file import load_settings
+from phrasemill.settings.pinning import pin
+from phrasemill.workspace.lineage import start_fingerprint
 from tests.retraining.workspace import (
     TOY_SETTINGS,
     drift_of,

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import phrasemill
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.file import load_settings
+from phrasemill.errors import PhrasemillError
 from phrasemill.retraining import store
 from phrasemill.retraining.record import Alignment, ModelRecord, Release
+from phrasemill.settings.file import load_settings
 from tests.model.toy import save_words
 from tests.retraining.workspace import is_killed
 

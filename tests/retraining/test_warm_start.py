@@ -7,13 +7,13 @@ import pytest
 import torch
 from torch import nn
 
-from phrasemill.core import features
-from phrasemill.core.datasets import Dataset, Manifest, Shard
-from phrasemill.core.settings.retraining import WarmStartSettings
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.datasets.manifests import Dataset, Manifest, Shard
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.model import Model
 from phrasemill.model.queries import Phrase
+from phrasemill.settings.retraining import WarmStartSettings
+from phrasemill.text import features
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.warm_start import WarmStart
 from tests.model.toy import DIMENSION, tensors_of, words_and_vectors
 

@@ -10,13 +10,13 @@ from itertools import combinations
 from pathlib import Path
 
 import phrasemill
-from phrasemill.core import layout
-from phrasemill.core.brackets import format_tree
-from phrasemill.core.files import write_json, write_text
-from phrasemill.core.settings.file import load_settings, render_settings
-from phrasemill.core.settings.profiles import profile_settings
-from phrasemill.core.stages import STAGES
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
+from phrasemill.settings.file import load_settings, render_settings
+from phrasemill.settings.profiles import profile_settings
+from phrasemill.storage.files import write_json, write_text
+from phrasemill.text.brackets import format_tree
+from phrasemill.workspace import layout
+from phrasemill.workspace.stages import STAGES
 from tests.samples import TOPICS, topic_documents
 
 TOY_SETTINGS = [

@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from phrasemill import Model, Phrase
-from phrasemill.core.features import ABSENT, TEMPLATES, Phrases, describe_feature, feature_keys, tag_codes
 from phrasemill.evaluation.supervised.rows import STUDIES
 from phrasemill.model.folder import SavedModel
+from phrasemill.text.features import ABSENT, TEMPLATES, Phrases, describe_feature, feature_keys, tag_codes
 from phrasemill.training.models.rae import Rae
 from phrasemill.training.pairs.composers import FctComposer, FeatureIndex, RnnComposer
 from phrasemill.training.pairs.tree_composer import TreeComposer

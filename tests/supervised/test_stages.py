@@ -13,15 +13,12 @@ import numpy as np
 import pytest
 
 import phrasemill
-from phrasemill.core import layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.profiles import profile_settings
-from phrasemill.core.settings.supervised import PairTask, RowName, Study
-from phrasemill.core.stages import STAGES
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
-from phrasemill.evaluation.reporting import fct_plots, fct_scaling, fct_tables
-from phrasemill.evaluation.reporting.formats import as_markdown
+from phrasemill.evaluation.report import fct_plots, fct_scaling, fct_tables
+from phrasemill.evaluation.report.formats import as_markdown
 from phrasemill.evaluation.supervised import prepare, rows
 from phrasemill.evaluation.supervised.experiment import Experiment
 from phrasemill.evaluation.supervised.records import (
@@ -36,6 +33,10 @@ from phrasemill.evaluation.supervised.records import (
 from phrasemill.evaluation.supervised.results import MRR, read_results
 from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
 from phrasemill.pipeline.common_phrases import common_phrases
+from phrasemill.settings.profiles import profile_settings
+from phrasemill.settings.supervised import PairTask, RowName, Study
+from phrasemill.workspace import layout
+from phrasemill.workspace.stages import STAGES
 from tests.samples import TOPICS, topic_documents, write_parsed
 from tests.supervised.toy import parse
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.rated_pairs import read_pairs_to_learn
 from phrasemill.evaluation.supervised import bigram_files, ppdb
 from phrasemill.evaluation.supervised.own_pairs import read_own_pairs

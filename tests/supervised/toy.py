@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from phrasemill.core.features import TEMPLATES
-from phrasemill.core.trees import with_heads
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.evaluation.supervised.coding import code_task
 from phrasemill.evaluation.supervised.records import Pairs, Record, Tagged
+from phrasemill.text.features import TEMPLATES
+from phrasemill.text.trees import with_heads
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.pairs.composers import FctComposer, FeatureIndex
 from tests.samples import TOPICS
 

@@ -2,11 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from phrasemill.core.settings import Settings
-from phrasemill.core.vocabulary_store import read_vocabulary
-from phrasemill.pipeline.phrases import build_phrases
-from phrasemill.pipeline.shards import build_shards
-from phrasemill.pipeline.vocabulary import build_vocabulary
+from phrasemill.datasets.vocabulary_store import read_vocabulary
+from phrasemill.pipeline.stages.phrases import build_phrases
+from phrasemill.pipeline.stages.shards import build_shards
+from phrasemill.pipeline.stages.vocabulary import build_vocabulary
+from phrasemill.settings import Settings
 from tests.samples import topic_documents, tree, write_parsed
 
 

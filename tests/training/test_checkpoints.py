@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from phrasemill.core import environment
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.file import render_settings
-from phrasemill.pipeline import clusters
+from phrasemill.errors import PhrasemillError
+from phrasemill.pipeline.stages import clusters
+from phrasemill.runtime import environment
+from phrasemill.settings import Settings
+from phrasemill.settings.file import render_settings
 from phrasemill.training import checkpoints, phrase_stage, word_stage
 
 

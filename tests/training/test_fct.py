@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from phrasemill import Model, Phrase
-from phrasemill.core.settings.training import FctSettings, TrainingSettings
 from phrasemill.model.folder import SavedModel
+from phrasemill.settings.training import FctSettings, TrainingSettings
 from phrasemill.training.loop import fit
 from phrasemill.training.models.fct import Fct, ScaledSum
 from phrasemill.training.saving import as_array

@@ -5,9 +5,9 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 
 import phrasemill
-from phrasemill.core.settings.training import FinishingSettings
-from phrasemill.core.vocabulary import Vocabulary
 from phrasemill.model.folder import save_model
+from phrasemill.settings.training import FinishingSettings
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.finishing import finished_tensors, ridge
 
 STEMS, ENDINGS = ["harvest", "pilot", "garden", "comput", "façad"], ["", "s", "ed", "ing", "er"]

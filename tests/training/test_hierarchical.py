@@ -5,8 +5,8 @@ from gensim.models import Word2Vec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from phrasemill.core.settings.training import TrainingSettings
 from phrasemill.evaluation.perplexity import path_log_chances
+from phrasemill.settings.training import TrainingSettings
 from phrasemill.training.loop import fit
 from phrasemill.training.models.fct import HierarchicalFct, HierarchicalSum
 from phrasemill.training.phrases.huffman import huffman_tree

@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import chisquare
 
 import phrasemill
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings import Settings
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.errors import PhrasemillError
+from phrasemill.settings import Settings
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training import word_stage
 from phrasemill.training.loop import LossCurve, Outcome
 from phrasemill.training.models.skipgram import SkipGram

@@ -3,8 +3,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from phrasemill.core.downloads import UnreachableError
 from phrasemill.parsing.spans.model import SpanModel
+from phrasemill.storage.downloads import UnreachableError
 from phrasemill.training.parser_recipe.network import train_network
 from phrasemill.training.parser_recipe.scoring import score_segmentation, score_trees
 from phrasemill.training.parser_recipe.settings import NetworkSettings, VectorSettings

@@ -5,11 +5,11 @@ import pytest
 import torch
 
 import phrasemill
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.training import CphraseSettings, TrainingSettings, TreeFctSettings
-from phrasemill.core.tree_features import TreeFeatures, frequency_bands
 from phrasemill.model.folder import read_model
-from phrasemill.pipeline import clusters
+from phrasemill.pipeline.stages import clusters
+from phrasemill.settings import Settings
+from phrasemill.settings.training import CphraseSettings, TrainingSettings, TreeFctSettings
+from phrasemill.text.tree_features import TreeFeatures, frequency_bands
 from phrasemill.training import tree_stage, word_stage
 from phrasemill.training.blocks.tensor_step import Weighting, block_gradients
 from phrasemill.training.loop import fit

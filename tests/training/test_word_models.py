@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 import torch
 
-from phrasemill.core import schemas
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.training import TrainingSettings
+from phrasemill.datasets import schemas
+from phrasemill.settings import Settings
+from phrasemill.settings.training import TrainingSettings
 from phrasemill.training.blocks.tensor_step import block_gradients
 from phrasemill.training.loop import fit, step_blocks
 from phrasemill.training.word_stage import WORD_MODELS

@@ -7,7 +7,7 @@ long list, or a negative that scores high, would overshoot, and training would d
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
+from phrasemill.runtime.compiled import compiled
 from phrasemill.training.blocks.products import Floats
 from phrasemill.training.simd import LANES, load, maximum, splat, store, total
 

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
+from phrasemill.runtime.compiled import compiled
 from phrasemill.training.blocks.clipping import SLOTS, error_masses, to_rates
 from phrasemill.training.blocks.layout import CONTEXTS, NEGATIVES, NODES, WORDS
 from phrasemill.training.blocks.mean_pooling import mean_errors

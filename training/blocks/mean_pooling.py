@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
+from phrasemill.runtime.compiled import compiled
 from phrasemill.training.blocks.layout import END, HOLE, START, WINDOW
 from phrasemill.training.blocks.predicting import (
     CHANCES,

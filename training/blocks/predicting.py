@@ -6,7 +6,7 @@ They work on `columns`, whose rows have an entry for each context and negative o
 import math
 from typing import Any
 
-from phrasemill.core.compiled import compiled
+from phrasemill.runtime.compiled import compiled
 from phrasemill.training.blocks.products import Floats
 from phrasemill.training.simd import LANES, clip, load, maximum, splat, store, total
 

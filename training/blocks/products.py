@@ -6,7 +6,7 @@ Gathered rows are padded with zero rows to a multiple of TILE.
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
+from phrasemill.runtime.compiled import compiled
 from phrasemill.training.simd import LANES, load, prefetch, splat, splat_at, store, store_totals
 
 Floats = NDArray[np.float32]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from phrasemill.core.tree_features import Memberships, TreeFeatures
+from phrasemill.text.tree_features import Memberships, TreeFeatures
 from phrasemill.training.blocks.layout import CONTEXTS, END, HEAD, NEGATIVES, NODES, START, WORDS, Blocks
 
 _SMALLEST_CLASS, _CLASS_RATIO = 42, 1.4

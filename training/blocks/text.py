@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from phrasemill.core.columns import flat_values, list_offsets
+from phrasemill.datasets.columns import flat_values, list_offsets
 
 
 @dataclass(frozen=True)

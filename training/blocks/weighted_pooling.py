@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core import features
-from phrasemill.core.compiled import compiled
-from phrasemill.core.tree_features import LENGTH_BANDS, MAX_DISTANCE, PARTS
+from phrasemill.runtime.compiled import compiled
+from phrasemill.text import features
+from phrasemill.text.tree_features import LENGTH_BANDS, MAX_DISTANCE, PARTS
 from phrasemill.training.blocks.layout import END, HEAD, NO_HOLE, START, WINDOW
 from phrasemill.training.blocks.predicting import (
     CHANCES,

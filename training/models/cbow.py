@@ -5,8 +5,8 @@ import pyarrow as pa
 import torch
 from torch import Tensor
 
-from phrasemill.core.settings.training import TrainingSettings, WordModelSettings
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.settings.training import TrainingSettings, WordModelSettings
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.blocks.layout import Block, Blocks, consecutive, stack_ranges
 from phrasemill.training.blocks.text import Text, cut_runs
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel

@@ -8,9 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from phrasemill.core.columns import flat_values, list_offsets
-from phrasemill.core.compiled import compiled
-from phrasemill.core.settings.training import CphraseSettings
+from phrasemill.datasets.columns import flat_values, list_offsets
+from phrasemill.runtime.compiled import compiled
+from phrasemill.settings.training import CphraseSettings
 from phrasemill.training.blocks.layout import HEAD, NO_HOLE, Block, Blocks, consecutive, stack_ranges
 from phrasemill.training.blocks.text import Text
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from phrasemill.core.columns import flat_values, list_offsets
-from phrasemill.core.compiled import compiled
+from phrasemill.datasets.columns import flat_values, list_offsets
+from phrasemill.runtime.compiled import compiled
 from phrasemill.training.models.cphrase import Cphrase, Trees
 
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from phrasemill.core.datasets import Dataset
-from phrasemill.core.features import ABSENT, Integers, feature_keys
-from phrasemill.core.phrase_table import table_phrases
-from phrasemill.core.settings.training import FctSettings, TrainingSettings
+from phrasemill.datasets.manifests import Dataset
+from phrasemill.datasets.phrase_table import table_phrases
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.tensors import Floats
+from phrasemill.settings.training import FctSettings, TrainingSettings
+from phrasemill.text.features import ABSENT, Integers, feature_keys
 from phrasemill.training.loop import Outcome, decayed, step_blocks
 from phrasemill.training.phrases.batches import (
     PHRASE_COLUMNS,

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from phrasemill.core.columns import flat_values, list_offsets
-from phrasemill.core.features import Integers, Phrases
+from phrasemill.datasets.columns import flat_values, list_offsets
 from phrasemill.model.tensors import Floats
+from phrasemill.text.features import Integers, Phrases
 from phrasemill.training.loop import Outcome, decayed
 from phrasemill.training.phrases.batches import training_rows
 

@@ -7,10 +7,10 @@ import pyarrow as pa
 import torch
 from torch import Tensor, nn
 
-from phrasemill.core.columns import flat_values
-from phrasemill.core.settings.training import TrainingSettings, TreeFctSettings
-from phrasemill.core.tree_features import Memberships, TreeFeatures
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.datasets.columns import flat_values
+from phrasemill.settings.training import TrainingSettings, TreeFctSettings
+from phrasemill.text.tree_features import Memberships, TreeFeatures
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.blocks.layout import Block, Blocks
 from phrasemill.training.blocks.tensor_step import Weighting
 from phrasemill.training.blocks.weighted_pooling import Weighing

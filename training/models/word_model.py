@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
-from phrasemill.core.settings.training import TrainingSettings, WordModelSettings
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.settings.training import TrainingSettings, WordModelSettings
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.blocks.compiled_step import train_blocks
 from phrasemill.training.blocks.layout import Block, Blocks
 from phrasemill.training.blocks.tensor_step import Weighting, block_gradients

@@ -13,7 +13,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
+from phrasemill.runtime.compiled import compiled
 from phrasemill.training.blocks.products import Floats, aligned_zeros
 from phrasemill.training.pairs.recursing import backpropagate, compose_recursively, update_recursive
 from phrasemill.training.pairs.scaling import compose_scaled, update_scaled

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from phrasemill.core.features import ABSENT, TAGS, Integers, Phrases, feature_keys, feature_rows
 from phrasemill.model.tensors import Floats, Tensors
+from phrasemill.text.features import ABSENT, TAGS, Integers, Phrases, feature_keys, feature_rows
 from phrasemill.training.blocks.products import aligned_zeros
 from phrasemill.training.loop import Outcome
 from phrasemill.training.pairs.compiled_step import WEIGHTED, Tables, encode_items, train_pairs

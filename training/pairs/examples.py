@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.features import Integers
 from phrasemill.model.tensors import Floats
+from phrasemill.text.features import Integers
 from phrasemill.training.sampling import NoiseSampler
 
 Items = NDArray[np.int32]

@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 import torch
 
-from phrasemill.core.datasets import Dataset, read_table
+from phrasemill.datasets.manifests import Dataset, read_table
 from phrasemill.model.folder import SavedModel
 from phrasemill.training.pairs.composers import FctComposer
 from phrasemill.training.phrases.batches import PHRASE_COLUMNS, PhraseExamples, phrase_examples

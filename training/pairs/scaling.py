@@ -5,7 +5,7 @@ e_p = Σ w_i e_i, where w is the softmax of the words' feature sums times the nu
 
 import math
 
-from phrasemill.core.compiled import compiled
+from phrasemill.runtime.compiled import compiled
 from phrasemill.training.blocks.products import Floats
 from phrasemill.training.phrases.composing import Codes, add_row, clear_row
 from phrasemill.training.simd import LANES, load, splat, total

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from torch import Tensor
 
-from phrasemill.core.features import Integers
+from phrasemill.text.features import Integers
 from phrasemill.training.loop import Outcome
 from phrasemill.training.pairs.composers import Composer
 from phrasemill.training.pairs.examples import PairExamples

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from phrasemill.core.features import Phrases
-from phrasemill.core.tree_features import Memberships
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.tensors import Tensors
 from phrasemill.model.tree_weights import TreeWeights
+from phrasemill.text.features import Phrases
+from phrasemill.text.tree_features import Memberships
 from phrasemill.training.pairs.compiled_step import SCALED
 from phrasemill.training.pairs.composers import Composer
 from phrasemill.training.saving import as_array

@@ -11,15 +11,15 @@ import numpy as np
 import torch
 import yaml
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_json
-from phrasemill.core.settings.parsing import ParserSettings
-from phrasemill.core.text import normalize
-from phrasemill.core.tokenizer import split_sentences
-from phrasemill.core.trees import Sentence
+from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.install import BUNDLED, RESOURCES
 from phrasemill.parsing.parser import SPAN_MODEL, load_parser
 from phrasemill.parsing.spans.model import SpanModel
+from phrasemill.settings.parsing import ParserSettings
+from phrasemill.storage.files import write_json
+from phrasemill.text.normalization import normalize
+from phrasemill.text.tokenizer import split_sentences
+from phrasemill.text.trees import Sentence
 from phrasemill.training.parser_recipe.network import train_network
 from phrasemill.training.parser_recipe.scoring import score_segmentation, score_trees
 from phrasemill.training.parser_recipe.settings import RecipeSettings

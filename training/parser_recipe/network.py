@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from phrasemill.core.progress import progress_bar
-from phrasemill.core.trees import Sentence
 from phrasemill.parsing.spans.lexicon import ABSENT, BOUNDARY, Lexicon, word_features
 from phrasemill.parsing.spans.model import SpanModel
 from phrasemill.parsing.spans.network import Sizes, SpanNetwork
+from phrasemill.runtime.progress import progress_bar
+from phrasemill.text.trees import Sentence
 from phrasemill.training.parser_recipe.settings import NetworkSettings
 
 _LONGEST_SENTENCE = 80

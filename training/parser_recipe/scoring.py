@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import accumulate
 
-from phrasemill.core.trees import Sentence, Span, base_noun_phrases
 from phrasemill.parsing.spans.model import QUOTE_TAG
+from phrasemill.text.trees import Sentence, Span, base_noun_phrases
 
 _QUOTE_TAGS = ("``", "''", QUOTE_TAG)
 # What evalb leaves out under Collins's parameters.

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from phrasemill.core.settings.section import Section
+from phrasemill.settings.section import Section
 
 Treebank = Literal["masc", "gum", "craft", "ewt"]
 

@@ -6,8 +6,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from phrasemill.core import catalogue, environment
-from phrasemill.core.downloads import UnreachableError
+from phrasemill.datasets import catalogue
+from phrasemill.runtime import environment
+from phrasemill.storage.downloads import UnreachableError
 
 Files = dict[str, str]
 """Text by path. Of two files with one name, the later counts."""

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from phrasemill.core.files import write_text
+from phrasemill.storage.files import write_text
 
 Paragraph = tuple[str, list[list[str]]]
 """Raw text and its sentences' tokens."""

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from phrasemill.core.brackets import format_tree, read_trees
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.features import TAGS
-from phrasemill.core.files import write_json, write_text
-from phrasemill.core.text import normalize
-from phrasemill.core.trees import Sentence, with_heads
+from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.spans.model import QUOTE_TAG
+from phrasemill.storage.files import write_json, write_text
+from phrasemill.text.brackets import format_tree, read_trees
+from phrasemill.text.features import TAGS
+from phrasemill.text.normalization import normalize
+from phrasemill.text.trees import Sentence, with_heads
 from phrasemill.training.parser_recipe.settings import TreebankSettings
 from phrasemill.training.parser_recipe.sources import Files, treebank_files
 

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from phrasemill.core import schemas
-from phrasemill.core.datasets import publish_dataset, write_shard
-from phrasemill.core.settings.training import TrainingSettings, WordModelSettings
-from phrasemill.core.tokenizer import tokenize
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import publish_dataset, write_shard
 from phrasemill.parsing.spans.lexicon import word_form
+from phrasemill.settings.training import TrainingSettings, WordModelSettings
+from phrasemill.text.tokenizer import tokenize
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.loop import fit
 from phrasemill.training.models.skipgram import SkipGram
 from phrasemill.training.parser_recipe.settings import VectorSettings

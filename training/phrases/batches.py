@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from phrasemill.core.columns import flat_values, list_offsets
-from phrasemill.core.datasets import Dataset
-from phrasemill.core.features import Integers, feature_keys, feature_rows
-from phrasemill.core.phrase_table import table_phrases
+from phrasemill.datasets.columns import flat_values, list_offsets
+from phrasemill.datasets.manifests import Dataset
+from phrasemill.datasets.phrase_table import table_phrases
+from phrasemill.text.features import Integers, feature_keys, feature_rows
 from phrasemill.training.sampling import NoiseSampler
 
 PHRASE_COLUMNS = ("words", "tags", "head", "context", "held_out")

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
+from phrasemill.runtime.compiled import compiled
 from phrasemill.training.blocks.products import Floats, aligned_zeros
 from phrasemill.training.phrases.batches import PhraseBatch
 from phrasemill.training.phrases.composing import add_row, clear_row, compose_weighted, update_weighted

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
+from phrasemill.runtime.compiled import compiled
 from phrasemill.training.blocks.products import Floats
 from phrasemill.training.simd import LANES, load, splat, store, total
 

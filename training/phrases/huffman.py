@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.features import Integers
+from phrasemill.text.features import Integers
 from phrasemill.training.phrases.batches import members
 
 

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 from sklearn.linear_model import RidgeCV
 
-from phrasemill.core import schemas
-from phrasemill.core.tokenizer import tokenize
-from phrasemill.core.trees import Sentence
-from phrasemill.core.vocabulary import Vocabulary
+from phrasemill.datasets import schemas
 from phrasemill.evaluation.baselines.plf.relations import COLUMNS, NONE, Relations, Role, find_relations
 from phrasemill.evaluation.baselines.plf.space import Space
 from phrasemill.evaluation.tasks.task import Vectors
+from phrasemill.text.tokenizer import tokenize
+from phrasemill.text.trees import Sentence
+from phrasemill.text.vocabulary import Vocabulary
 
 # A function seen with fewer nouns keeps the identity. docs/evaluation.md shows how little this matters.
 MIN_EXAMPLES = 100

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 
-from phrasemill.core.datasets import Dataset, read_table
-from phrasemill.core.holdout import is_held_out
+from phrasemill.datasets.holdout import is_held_out
+from phrasemill.datasets.manifests import Dataset, read_table
 from phrasemill.evaluation.baselines.plf.relations import COLUMNS, Relations, find_relations
 
 # Each batch is merged into all the counts so far, so small batches are slow.

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
-from phrasemill.core.heads import NOUN_TAGS, PUNCTUATION_TAGS
+from phrasemill.runtime.compiled import compiled
+from phrasemill.text.heads import NOUN_TAGS, PUNCTUATION_TAGS
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]

@@ -4,8 +4,8 @@ import random
 from collections import defaultdict
 from pathlib import Path
 
-from phrasemill.core.decoding import read_lines
 from phrasemill.evaluation.supervised.records import Pairs, Parse, Record, Tagged, annotate
+from phrasemill.text.decoding import read_lines
 
 PAIRS_FILE = Path(__file__).with_name("pairs.tsv")
 _CHOICES = 5

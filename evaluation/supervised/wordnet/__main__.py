@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from phrasemill.core.decoding import read_lines
-from phrasemill.core.files import write_text
 from phrasemill.evaluation.supervised.records import assign_splits
 from phrasemill.evaluation.supervised.wordnet import PAIRS_FILE
+from phrasemill.storage.files import write_text
+from phrasemill.text.decoding import read_lines
 
 _LEMMA = re.compile(r"[a-z]{2,}(_[a-z]{2,}){0,3}")
 _FUNCTION_WORDS = frozenset(["of", "the", "and", "for", "to", "with", "from", "at", "in", "on"])

@@ -13,12 +13,14 @@ from dvc.repo import Repo
 
 from phrasemill.cli.estimating.sample import Sample
 from phrasemill.cli.estimating.trial import peak_bytes
-from phrasemill.core import environment, layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import write_text
-from phrasemill.core.settings import Settings
-from phrasemill.core.settings.file import render_settings
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.errors import PhrasemillError
+from phrasemill.runtime import environment
+from phrasemill.settings import Settings
+from phrasemill.settings.file import render_settings
+from phrasemill.storage.files import write_text
+from phrasemill.workspace import layout
 
 _BEAM_STAGES = ("parse", "vocabulary", "shards", "phrases", "inventory")
 _TRAINING_STAGES = ("train", "train-dimension", "train-phrases", "train-tree", "train-peer")

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from phrasemill.core import schemas
-from phrasemill.core.datasets import publish_dataset, write_shard
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.corpus import CorpusSettings
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import publish_dataset, write_shard
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import read_file
 from phrasemill.pipeline.readers.records import Document, Tally
 from phrasemill.pipeline.sources import CorpusFile, list_corpus
+from phrasemill.settings.corpus import CorpusSettings
 
 _SAMPLED_BYTES = 8 << 20
 _BYTES_PER_FILE = 2 << 20

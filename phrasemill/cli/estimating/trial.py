@@ -9,10 +9,10 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
-from phrasemill.core import layout
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.file import load_settings
-from phrasemill.core.stages import STAGES
+from phrasemill.errors import PhrasemillError
+from phrasemill.settings.file import load_settings
+from phrasemill.workspace import layout
+from phrasemill.workspace.stages import STAGES
 
 
 def peak_bytes() -> int:

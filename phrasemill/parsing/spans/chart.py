@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.core.compiled import compiled
+from phrasemill.runtime.compiled import compiled
 
 
 @compiled

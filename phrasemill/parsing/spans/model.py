@@ -12,12 +12,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch.nn import functional
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.files import publishing
-from phrasemill.core.trees import Sentence, Span, with_heads
+from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.spans.chart import best_spans
 from phrasemill.parsing.spans.lexicon import Lexicon
 from phrasemill.parsing.spans.network import Sizes, SpanNetwork
+from phrasemill.storage.files import publishing
+from phrasemill.text.trees import Sentence, Span, with_heads
 
 FORMAT_VERSION = 1
 # MASC does not tell opening from closing quotes, so the network has one tag for both.

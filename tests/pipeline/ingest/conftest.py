@@ -4,8 +4,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from phrasemill.core.settings.corpus import CorpusSettings
-from phrasemill.pipeline import ingest as stage
+from phrasemill.pipeline.stages import ingest as stage
+from phrasemill.settings.corpus import CorpusSettings
 
 
 @pytest.fixture

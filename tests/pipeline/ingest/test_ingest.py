@@ -6,11 +6,13 @@ import shutil
 
 import pytest
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.corpus import CorpusSettings
-from phrasemill.pipeline import cutting, readers, spool
-from phrasemill.pipeline.ingest import corpus_fingerprint
+from phrasemill.errors import PhrasemillError
+from phrasemill.pipeline import readers
+from phrasemill.pipeline.sharding import planning as cutting
+from phrasemill.pipeline.sharding import spool
 from phrasemill.pipeline.sources import digests
+from phrasemill.pipeline.stages.ingest import corpus_fingerprint
+from phrasemill.settings.corpus import CorpusSettings
 from tests.pipeline.readers.samples import SAMPLES, jsonl
 
 

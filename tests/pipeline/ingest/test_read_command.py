@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from phrasemill.cli.read import app
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
 from tests.pipeline.readers.samples import SAMPLES, jsonl
 
 

@@ -8,13 +8,13 @@ from itertools import accumulate
 import pytest
 import yaml
 
-from phrasemill.core import catalogue
-from phrasemill.core.downloads import UnreachableError, download
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.corpus import CorpusSettings
-from phrasemill.core.settings.file import validate
-from phrasemill.pipeline.ingest import corpus_fingerprint
+from phrasemill.datasets import catalogue
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import multistream
+from phrasemill.pipeline.stages.ingest import corpus_fingerprint
+from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.settings.file import validate
+from phrasemill.storage.downloads import UnreachableError, download
 from tests.pipeline.readers.samples import dump, page, zipped
 
 DATA = random.Random(1).randbytes(1000)

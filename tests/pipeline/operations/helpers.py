@@ -5,11 +5,11 @@ from pathlib import Path
 
 import psutil
 
-from phrasemill.core.settings.corpus import CorpusSettings
-from phrasemill.core.settings.parsing import ParserSettings
 from phrasemill.parsing.install import install_parser
-from phrasemill.pipeline.ingest import ingest
-from phrasemill.pipeline.parse import parse_corpus
+from phrasemill.pipeline.stages.ingest import ingest
+from phrasemill.pipeline.stages.parse import parse_corpus
+from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.settings.parsing import ParserSettings
 
 FAST = ParserSettings(models="fast")
 

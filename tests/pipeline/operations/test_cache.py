@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from phrasemill.cli.main import app
-from phrasemill.core import environment
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.parsing import ParserSettings
-from phrasemill.core.storage import FolderStore
+from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.parser import Parser
 from phrasemill.pipeline.parse_cache import SCHEMA, Entry, ParseCache, refill_cache
+from phrasemill.runtime import environment
+from phrasemill.settings.parsing import ParserSettings
+from phrasemill.storage.stores import FolderStore
 from tests.pipeline.operations.helpers import as_lines, contents, ingest_and_parse, parse
 from tests.samples import as_text, topic_documents, write_documents
 

@@ -17,16 +17,18 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
-from phrasemill.core import environment, layout, schemas
-from phrasemill.core.datasets import open_dataset
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.corpus import CorpusSettings
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.errors import PhrasemillError
 from phrasemill.parsing import parser as parser_module
 from phrasemill.parsing.install import install_parser
-from phrasemill.pipeline import ingest as ingest_stage
-from phrasemill.pipeline import parse as parse_stage
 from phrasemill.pipeline.crashes import parse_around_crashes
 from phrasemill.pipeline.parse_cache import ParseCache
+from phrasemill.pipeline.stages import ingest as ingest_stage
+from phrasemill.pipeline.stages import parse as parse_stage
+from phrasemill.runtime import environment
+from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.workspace import layout
 from tests.pipeline.operations.helpers import (
     as_lines,
     contents,

@@ -13,22 +13,22 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from phrasemill.core.datasets import read_table
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.file import validate
-from phrasemill.core.settings.parsing import ClusterSettings
-from phrasemill.core.vocabulary_store import read_vocabulary
+from phrasemill.datasets.manifests import read_table
+from phrasemill.datasets.vocabulary_store import read_vocabulary
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import save_model
 from phrasemill.pipeline import counting, jobs
-from phrasemill.pipeline.clusters import build_clusters
 from phrasemill.pipeline.common_phrases import common_phrases
 from phrasemill.pipeline.dual_contexts import count_contexts
-from phrasemill.pipeline.inventory import build_inventory
-from phrasemill.pipeline.phrases import build_phrases
 from phrasemill.pipeline.readers import multistream
 from phrasemill.pipeline.runner import check_runner, run_tasks
-from phrasemill.pipeline.shards import build_shards
-from phrasemill.pipeline.vocabulary import build_vocabulary
+from phrasemill.pipeline.stages.clusters import build_clusters
+from phrasemill.pipeline.stages.inventory import build_inventory
+from phrasemill.pipeline.stages.phrases import build_phrases
+from phrasemill.pipeline.stages.shards import build_shards
+from phrasemill.pipeline.stages.vocabulary import build_vocabulary
+from phrasemill.settings.file import validate
+from phrasemill.settings.parsing import ClusterSettings
 from tests.pipeline.ingest.test_remote import ARTICLES, multistream_dump
 from tests.pipeline.operations.helpers import (
     as_lines,

@@ -9,14 +9,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from phrasemill.core import storage
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.s3 import S3Store
-from phrasemill.core.settings.corpus import CorpusSettings
-from phrasemill.core.storage import FolderStore, StorageError, StoredFile
-from phrasemill.pipeline.ingest import corpus_fingerprint, ingest
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.runner import check_runner
 from phrasemill.pipeline.sources import list_corpus
+from phrasemill.pipeline.stages.ingest import corpus_fingerprint, ingest
+from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.storage import stores as storage
+from phrasemill.storage.s3 import S3Store
+from phrasemill.storage.stores import FolderStore, StorageError, StoredFile
 from tests.pipeline.operations.helpers import as_lines, contents
 from tests.pipeline.readers.samples import zipped
 

@@ -6,9 +6,9 @@ import tarfile
 import zipfile
 from xml.sax.saxutils import escape
 
-from phrasemill.core.settings.corpus import CorpusSettings
 from phrasemill.pipeline.readers import read_stream
 from phrasemill.pipeline.readers.records import Tally
+from phrasemill.settings.corpus import CorpusSettings
 
 FIRST = "The café by the harbour opened in 1998, and it’s still run by the same family."
 SECOND = "Otters eat fish; they hunt at dusk."

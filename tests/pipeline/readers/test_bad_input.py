@@ -7,11 +7,11 @@ from itertools import chain, repeat
 
 import pytest
 
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.corpus import CorpusSettings
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import read_stream
 from phrasemill.pipeline.readers.records import Tally
 from phrasemill.pipeline.readers.unpacking import stream_of, zstd
+from phrasemill.settings.corpus import CorpusSettings
 from tests.pipeline.readers.samples import (
     SAMPLES,
     conllu,

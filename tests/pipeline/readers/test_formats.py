@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from phrasemill.core.brackets import read_trees
-from phrasemill.core.errors import PhrasemillError
-from phrasemill.core.settings.corpus import CorpusSettings, FormatName
-from phrasemill.core.tokenizer import tokenize
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import FORMATS, read_file
 from phrasemill.pipeline.readers.records import Tally
+from phrasemill.settings.corpus import CorpusSettings, FormatName
+from phrasemill.text.brackets import read_trees
+from phrasemill.text.tokenizer import tokenize
 from tests.pipeline.readers.samples import FIRST, SAMPLES, SECOND, conllu, jsonl, read, texts, warc
 
 SAVINGS = {

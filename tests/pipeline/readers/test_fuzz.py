@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from phrasemill.core.brackets import read_trees
-from phrasemill.core.decoding import decode
-from phrasemill.core.delimited import parse_number, split_table
-from phrasemill.core.errors import PhrasemillError
+from phrasemill.errors import PhrasemillError
+from phrasemill.text.brackets import read_trees
+from phrasemill.text.decoding import decode
+from phrasemill.text.delimited import parse_number, split_table
 from tests.pipeline.readers.samples import SAMPLES, dump, jsonl, page, read, tarred, texts, zipped
 
 SEEDS = {kind: text.encode() for kind, (text, _) in SAMPLES.items()}

@@ -1,0 +1,112 @@
+"""Who won what, and whether that is significant."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure
+from phrasemill.evaluation.scores import Difference, TaskScores
+from phrasemill.evaluation.statistics import RESAMPLES, SIGNIFICANCE
+
+# Each of the papers' models and ours, and the rows that it sets out to beat. Every other row is a baseline.
+RIVALS = {
+    "cphrase": ["skipgram", "cbow", "cphrase-random", "pv-dbow", "plf"],
+    "cphrase+sif": ["skipgram+sif", "cbow+sif", "cphrase-random+sif"],
+    "fct-lm": ["sum-lm"],
+    "tree-fct": ["cphrase", "cphrase+sif"],
+    "tree-fct+sif": ["tree-fct"],
+}
+TEST_NOTE = (
+    f"Low to high is the 95% interval. Significant means p < {SIGNIFICANCE} in a two-sided paired bootstrap "
+    f"over items ({RESAMPLES:,} resamples). Tests are not corrected for their number: "
+    f"among equal models, one in {1 / SIGNIFICANCE:.0f} would pass."
+)
+DIFFERENCE_COLUMNS = ["difference", "low", "high", "p", "significant"]
+
+
+@dataclass(frozen=True)
+class Duel:
+    model: str
+    rival: str
+    differences: dict[str, Difference]  # by task
+
+    @property
+    def outcomes(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {"better": [], "worse": [], "no clear difference": []}
+        for task, gap in self.differences.items():
+            clear = "better" if gap.value > 0 else "worse"
+            found[clear if gap.significant else "no clear difference"].append(task)
+        return found
+
+    def summary(self) -> str:
+        counts = ", ".join(f"{outcome} on {len(tasks)}" for outcome, tasks in self.outcomes.items())
+        return f"{self.model} against {self.rival}: {counts}"
+
+
+def duels(tasks: Sequence[TaskScores]) -> list[Duel]:
+    found = (
+        Duel(model, rival, {task.name: gap for task in tasks if (gap := _difference(task, model, rival))})
+        for model, rivals in RIVALS.items()
+        for rival in rivals
+    )
+    return [duel for duel in found if duel.differences]
+
+
+def _difference(task: TaskScores, model: str, rival: str) -> Difference | None:
+    return task.rows[model].against.get(rival) if model in task.rows else None
+
+
+def difference_cells(gap: Difference) -> list[Cell]:
+    numbers = [figure(value, "+.1f") for value in (gap.value, gap.low, gap.high)]
+    return [*numbers, figure(gap.p, ".3f"), Cell("yes" if gap.significant else "no", strong=gap.significant)]
+
+
+def headline(tasks: Sequence[TaskScores]) -> str:
+    """How many tasks each row tops, and on how many its lead is significant."""
+    leads: dict[str, list[bool]] = {}
+    for task in tasks:
+        if len(ranking := task.ranking()) > 1 and (gap := _difference(task, *ranking[:2])):
+            leads.setdefault(ranking[0] if gap.value else "a tie", []).append(gap.significant)
+    if not leads:
+        return "No test task has two scores to compare."
+    order = sorted(leads, key=lambda name: (name == "a tie", -len(leads[name])))
+    tops = ", ".join(f"{name} on {len(leads[name])}" for name in order)
+    total, clear = sum(map(len, leads.values())), sum(map(sum, leads.values()))
+    return f"Top score on {total} test tasks: {tops}. The lead over the runner-up is significant on {clear}."
+
+
+def winners(tasks: Sequence[TaskScores]) -> Table | None:
+    rows = []
+    for task in tasks:
+        if len(ranking := task.ranking()) > 1 and (gap := _difference(task, *ranking[:2])):
+            best = Cell(ranking[0] if gap.value else f"{ranking[0]} (tie)", strong=gap.significant)
+            rows.append([Cell(task.name, detail=task.title), best, Cell(ranking[1]), *difference_cells(gap)])
+    columns = ["task", "best", "runner-up", *DIFFERENCE_COLUMNS]
+    title = "The best row of each task against the runner-up"
+    return Table("winners", title, columns, [Group("", rows)], [TEST_NOTE], text_columns=3) if rows else None
+
+
+def against_best_baseline(tasks: Sequence[TaskScores]) -> Table | None:
+    rows = []
+    for model in RIVALS:
+        for task in tasks:
+            baseline = next((name for name in task.ranking() if name not in RIVALS), "")
+            if gap := _difference(task, model, baseline):
+                rows.append([*cells(model, task.name, baseline), *difference_cells(gap)])
+    columns = ["model", "task", "best baseline", *DIFFERENCE_COLUMNS]
+    title = "The papers' models against each task's best baseline"
+    return (
+        Table("significance", title, columns, [Group("", rows)], [TEST_NOTE], text_columns=3)
+        if rows
+        else None
+    )
+
+
+def head_to_head(tasks: Sequence[TaskScores]) -> Table | None:
+    rows = [
+        [*cells(duel.model, duel.rival, task), *difference_cells(gap)]
+        for duel in duels(tasks)
+        for task, gap in duel.differences.items()
+    ]
+    columns = ["model", "rival", "task", *DIFFERENCE_COLUMNS]
+    title = "The papers' models against each of their rivals"
+    return Table("rivals", title, columns, [Group("", rows)], [TEST_NOTE], text_columns=3) if rows else None

@@ -1,0 +1,81 @@
+"""Everything that the report tells of, read from a workspace."""
+
+import csv
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import Manifest, open_dataset
+from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation.findings import SCORES, Findings, read_findings
+from phrasemill.evaluation.scores import TaskScores
+from phrasemill.evaluation.supervised.results import TaskResults, read_results
+from phrasemill.settings import Settings
+from phrasemill.workspace import layout
+
+_PERPLEXITY_VERSION = 1
+
+
+class Prediction(BaseModel, frozen=True):
+    perplexity: float
+    nce_loss: float | None = None
+
+
+class Perplexity(BaseModel, frozen=True):
+    phrases: int
+    contexts: int
+    coverage: float | None
+    not_run: str | None
+    rows: dict[str, Prediction]
+
+
+@dataclass(frozen=True)
+class Run:
+    findings: Findings
+    perplexity: Perplexity
+    curves: dict[str, list[tuple[float, float]]]  # passes and loss, by model
+    manifests: list[Manifest]
+    tokens: int
+    supervised: list[TaskResults]
+
+    @property
+    def corpus(self) -> str:
+        for size, suffix in ((1e9, "B"), (1e6, "M")):
+            if self.tokens >= size:
+                return f"{self.tokens / size:.1f}{suffix} tokens"
+        return f"{self.tokens:,} tokens"
+
+    def tasks(self, split: str = "test", level: str | None = None) -> list[TaskScores]:
+        return [task for task in self.findings.tasks if task.split == split and level in (None, task.level)]
+
+
+def read_run(settings: Settings) -> Run:
+    documents = open_dataset(layout.DOCUMENTS, schemas.DOCUMENTS).manifest
+    parsed = open_dataset(layout.PARSED, schemas.PARSED).manifest
+    vocabulary = open_dataset(layout.VOCABULARY, schemas.VOCABULARY).manifest
+    curves = {name: _read_curve(layout.CURVES / f"{name}.csv") for name in settings.models}
+    manifests = [documents, parsed, vocabulary]
+    supervised = [read_results(layout.SUPERVISED / name) for name in settings.supervised.all_tasks]
+    return Run(
+        read_findings(SCORES),
+        _read_perplexity(layout.PERPLEXITY),
+        curves,
+        manifests,
+        parsed.counts["tokens"],
+        supervised,
+    )
+
+
+def _read_curve(path: Path) -> list[tuple[float, float]]:
+    with path.open(encoding="utf-8", newline="") as stream:
+        return [(float(row["progress"]), float(row["loss"])) for row in csv.DictReader(stream)]
+
+
+def _read_perplexity(path: Path) -> Perplexity:
+    stored = json.loads(path.read_bytes())
+    if stored["version"] > _PERPLEXITY_VERSION:
+        raise PhrasemillError(path, "it is from a newer phrasemill", "upgrade phrasemill")
+    return Perplexity.model_validate(stored)

@@ -1,0 +1,114 @@
+"""Tables of scores. Each has the coverage and the unknown-word policy beside them."""
+
+from collections.abc import Sequence
+from statistics import fmean, stdev
+
+from phrasemill.evaluation.report.published import published_scores
+from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
+from phrasemill.evaluation.scores import Score, TaskScores
+from phrasemill.evaluation.statistics import FEWEST_ITEMS
+
+YARDSTICK_GROUP = "For scale: pretrained on other text"
+
+
+def row_names(tasks: Sequence[TaskScores]) -> list[str]:
+    return list(dict.fromkeys(name for task in tasks for name in task.rows))
+
+
+def score_table(
+    name: str, title: str, tasks: Sequence[TaskScores], corpus: str, published_level: str | None = None
+) -> Table | None:
+    """Rows by tasks, as in the papers."""
+    if not tasks:
+        return None
+    lines = {row: [Cell(row), *(_score_cell(task, row) for task in tasks)] for row in row_names(tasks)}
+    apart = dict.fromkeys(row for task in tasks for row, score in task.rows.items() if score.is_yardstick)
+    groups = [Group(f"This run: {corpus}", [line for row, line in lines.items() if row not in apart])]
+    groups += [Group(YARDSTICK_GROUP, [lines[row] for row in apart])] if apart else []
+    groups.append(Group("How it was scored", _conditions(tasks)))
+    for source, models in (published_scores(published_level) if published_level else {}).items():
+        rows = [
+            [Cell(model), *(figure(scores[t.name], "d") if t.name in scores else Cell() for t in tasks)]
+            for model, scores in models.items()
+            if any(task.name in scores for task in tasks)
+        ]
+        groups += [Group(source, rows)] if rows else []
+    return Table(name, title, ["model", *(task.name for task in tasks)], groups, _notes(tasks))
+
+
+def _score_cell(task: TaskScores, row: str) -> Cell:
+    if task.not_run:
+        return Cell("not run")
+    if row not in task.rows:
+        return Cell()
+    score = task.rows[row]
+    best = bool(task.ranking()) and score.value == task.rows[task.ranking()[0]].value
+    return figure(score.value, detail=span(*score.interval) if score.interval else "", strong=best)
+
+
+def _conditions(tasks: Sequence[TaskScores]) -> list[list[Cell]]:
+    """The rows of one workspace share a vocabulary, and so their coverage."""
+    coverage = (
+        f"{min(score.covered for score in task.rows.values())}/{task.items}" if task.rows else ""
+        for task in tasks
+    )
+    return [
+        cells("measure", *(task.measure for task in tasks)),
+        cells("coverage", *coverage),
+        cells("unknown words", *(task.policy.label for task in tasks)),
+    ]
+
+
+def _notes(tasks: Sequence[TaskScores]) -> list[str]:
+    policies = dict.fromkeys(f'"{task.policy.label}": {task.policy.meaning}' for task in tasks)
+    notes = [f"Coverage counts the items with no unknown word. Unknown words, {'; '.join(policies)}."]
+    if any(row == "tree-fct" or row.startswith("gensim-") for task in tasks for row in task.rows):
+        notes.append(
+            "A row that makes vectors from spelling, as tree-fct and fastText do, is scored with them."
+        )
+    if any(score.value is None for task in tasks for score in task.rows.values()):
+        notes.append("n/a: too few words are known, or every item got the same prediction.")
+    if any(0 < task.scored < FEWEST_ITEMS for task in tasks):
+        notes.append(f"A score on fewer than {FEWEST_ITEMS} items gets no interval and no significance test.")
+    return notes + [f"{task.name} is not run: {task.not_run}." for task in tasks if task.not_run]
+
+
+def every_score(tasks: Sequence[TaskScores]) -> Table:
+    """A line for each score, with its 95% bootstrap interval."""
+    rows = []
+    for task in tasks:
+        for name, score in task.rows.items():
+            low, high = score.interval or (None, None)
+            conditions = cells(f"{score.covered}/{task.items}", task.policy.label)
+            rows.append(
+                [*cells(task.name, name, task.measure), *map(figure, (score.value, low, high)), *conditions]
+            )
+        if task.not_run:
+            rows.append(cells(task.name, "", task.measure, "not run", "", "", "", ""))
+    columns = ["task", "model", "measure", "score", "low", "high", "coverage", "unknown words"]
+    title = "Scores × 100, with 95% bootstrap intervals (low to high)"
+    return Table("scores", title, columns, [Group("", rows)], _notes(tasks), text_columns=3)
+
+
+def seed_table(tasks: Sequence[TaskScores]) -> Table | None:
+    names = [
+        name for name in row_names(tasks) if any(t.rows[name].by_extra_seed for t in tasks if name in t.rows)
+    ]
+    if not names:
+        return None
+    rows = [
+        [Cell(task.name), *(_spread(task.rows.get(name)) for name in names)] for task in tasks if task.rows
+    ]
+    seeds = 1 + max(len(score.by_extra_seed) for task in tasks for score in task.rows.values())
+    note = "The other tables show the first seed. Their intervals cover the choice of items, not of seeds."
+    title = f"Mean ± standard deviation over {seeds} training seeds"
+    return Table("seeds", title, ["task", *names], [Group("", rows)], [note])
+
+
+def _spread(score: Score | None) -> Cell:
+    if score is None:
+        return Cell()
+    if score.value is None or not score.by_extra_seed:
+        return Cell("n/a")
+    values = [score.value, *score.by_extra_seed.values()]
+    return Cell(f"{fmean(values):.1f} ± {stdev(values):.1f}")

@@ -1,0 +1,68 @@
+"""The `report` stage: metrics for DVC, tables in every format, the HTML page and a printed summary."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from phrasemill.evaluation.report import comparisons
+from phrasemill.evaluation.report.fct_tables import headline_scores
+from phrasemill.evaluation.report.formats import FILE_FORMATS, as_text, wrap
+from phrasemill.evaluation.report.page import render_page
+from phrasemill.evaluation.report.run import Run, read_run
+from phrasemill.evaluation.report.sections import build_sections
+from phrasemill.evaluation.scores import MEANS, Mean, TaskScores
+from phrasemill.evaluation.tasks import TASKS
+from phrasemill.settings import Settings
+from phrasemill.storage.files import write_json, write_text
+from phrasemill.workspace import layout
+
+# The supervised tables score these on the same items as the tasks of the same names.
+_SAME_ITEMS = ("ppdb", "semeval", "turney5", "turney10")
+
+
+def run(settings: Settings) -> None:
+    print(write_report(read_run(settings), settings.models, layout.RESULTS))
+
+
+def write_report(found: Run, models: Collection[str], folder: Path) -> str:
+    """Write every file, and give the text for the terminal."""
+    sections = build_sections(found)
+    tables = {table.name: table for section in sections for table in (*section.tables, *section.folded)}
+    write_json(folder / "metrics.json", _metrics(found, models))
+    for table in tables.values():
+        for extension, render in FILE_FORMATS.items():
+            write_text(folder / "tables" / f"{table.name}.{extension}", render(table))
+    write_text(folder / "report.html", render_page(found, sections))
+
+    def shown(*names: str) -> list[str]:
+        return [as_text(tables[name]) for name in names if name in tables]
+
+    printed = (
+        ["words", "phrases", "sentences", "perplexity", "supervised"] if found.tasks() else ["development"]
+    )
+    lines = ["", *shown(*printed)]
+    if duels := comparisons.duels(found.tasks()):
+        lines += ["Test tasks, by paired significance test:", *(wrap(duel.summary()) for duel in duels), ""]
+    lines += shown("encoding-cost", "peers", "summary")
+    return "\n".join([*lines, f"Scores are x 100. Intervals, tests and plots: {folder / 'report.html'}"])
+
+
+def _metrics(found: Run, models: Collection[str]) -> dict[str, dict[str, float]]:
+    """A task that was not run, or has no score, has no entry."""
+    metrics: dict[str, dict[str, float]] = {model: {} for model in models}
+    scored: list[TaskScores | Mean] = [*found.findings.tasks, *found.findings.means]
+    for task in scored:
+        for name, score in task.rows.items():
+            if score.value is not None:
+                metrics.setdefault(name, {})[task.name] = round(score.value, 2)
+    for name, prediction in found.perplexity.rows.items():
+        if name in models:
+            metrics[name]["perplexity"] = round(prediction.perplexity, 2)
+    # A name keeps one meaning: the same items for every row, and for a model, what its `encode` scores.
+    taken = {*TASKS, *MEANS, "perplexity"}
+    for name, scores in headline_scores(found.supervised).items():
+        own = metrics.setdefault(name, {})
+        for key, value in scores.items():
+            while key in own or (key in taken and (name in models or key not in _SAME_ITEMS)):
+                key += "-supervised"
+            own[key] = round(value, 2)
+    return metrics

@@ -1,0 +1,75 @@
+"""The means over each level's tasks, and whether our model's lead in them is significant."""
+
+from phrasemill.evaluation.report.comparisons import DIFFERENCE_COLUMNS, TEST_NOTE, difference_cells
+from phrasemill.evaluation.report.run import Run
+from phrasemill.evaluation.report.score_tables import YARDSTICK_GROUP, row_names
+from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
+from phrasemill.evaluation.scores import Mean, Score
+from phrasemill.settings.peers import PEER_PREFIX
+
+# The first of these that was trained is our model. The order is fixed, so that no test score chooses it.
+_OURS = ("tree-fct", "cphrase")
+
+
+def _test_means(run: Run) -> list[Mean]:
+    return [mean for mean in run.findings.means if mean.name != "dev-mean"]
+
+
+def _rows(run: Run) -> dict[str, Score]:
+    found = {name: score for mean in _test_means(run) for name, score in mean.rows.items()}
+    return {name: found[name] for name in row_names(run.tasks()) if name in found}
+
+
+def _level(mean: Mean) -> str:
+    return mean.name.removesuffix("-mean") + "s"
+
+
+def _mean_cells(mean: Mean, row: str) -> list[Cell]:
+    if not (score := mean.rows.get(row)) or not score.interval:
+        return cells("", "")
+    best = max((other.value or 0 for other in mean.rows.values() if not other.is_yardstick), default=None)
+    return [figure(score.value, strong=score.value == best), Cell(span(*score.interval))]
+
+
+def summary(run: Run) -> Table | None:
+    means, groups = _test_means(run), dict[str, list[list[Cell]]]()
+    for name, score in _rows(run).items():
+        group = "gensim, on the same tokens" if name.startswith(PEER_PREFIX) else f"This run: {run.corpus}"
+        row = [Cell(name), *(cell for mean in means for cell in _mean_cells(mean, name))]
+        groups.setdefault(YARDSTICK_GROUP if score.is_yardstick else group, []).append(row)
+    if not groups:
+        return None
+    columns = ["model", *(title for mean in means for title in (_level(mean), f"{_level(mean)}, 95%"))]
+    notes = [" ".join(f"{_level(mean).capitalize()}: {', '.join(mean.tasks)}." for mean in means)]
+    if missing := [task.name for task in run.tasks() if all(task.name not in mean.tasks for mean in means)]:
+        notes.append(f"Left out, as not run or with too few scores: {', '.join(missing)}.")
+    title = "Mean scores on the test tasks, with 95% intervals"
+    return Table("summary", title, columns, [Group(*group) for group in groups.items()], notes)
+
+
+def _tests(run: Run, name: str, title: str, of_peers: bool) -> Table | None:
+    ours = next((model for model in _OURS if model in _rows(run)), "")
+    rows = [
+        [*cells(_level(mean), rival), *difference_cells(gap)]
+        for mean in _test_means(run)
+        if ours in mean.rows
+        for rival, gap in mean.rows[ours].against.items()
+        if of_peers == (rival.startswith(PEER_PREFIX) or mean.rows[rival].is_yardstick)
+    ]
+    columns, title = ["tasks", "rival", *DIFFERENCE_COLUMNS], f"The means of {ours} less those of {title}"
+    return Table(name, title, columns, [Group("", rows)], [TEST_NOTE], text_columns=2) if rows else None
+
+
+def against_peers(run: Run) -> Table | None:
+    return _tests(run, "peers", "each peer", of_peers=True)
+
+
+def against_own_rows(run: Run) -> Table | None:
+    return _tests(run, "summary-tests", "each other row", of_peers=False)
+
+
+def encoding_cost(run: Run) -> Table | None:
+    rows = [[Cell(name), figure(speed, ",.0f")] for name, speed in run.findings.encoding_speeds.items()]
+    note = "Each distinct text of the sentence tasks, encoded in one call by a newly loaded model."
+    columns = ["model", "sentences per CPU-second"]
+    return Table("encoding-cost", "Encoding cost", columns, [Group("", rows)], [note]) if rows else None

@@ -1,1 +1,0 @@
-"""What every layer shares: settings, storage, text and trees."""

@@ -1,0 +1,1 @@
+"""Stored data: Parquet schemas, manifests and the catalogue of outside files."""

@@ -1,0 +1,1 @@
+"""The process that we run in: its environment, devices, compiled code and progress bars."""

@@ -1,0 +1,103 @@
+"""Reading and writing `params.yaml`."""
+
+import difflib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from phrasemill.errors import PhrasemillError
+from phrasemill.settings import Settings
+from phrasemill.storage.files import write_text
+from phrasemill.text.decoding import decode
+from phrasemill.workspace.layout import OWNED
+
+
+def parse_yaml(text: str, place: object) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = f"not valid YAML ({getattr(error, 'problem', None) or ' '.join(str(error).split())})"
+        remedy = "indent with spaces, and quote values that hold `:`, `*` or `#`"
+        raise PhrasemillError(f"{place}:{mark.line + 1}" if mark else place, cause, remedy) from error
+
+
+def load_settings(path: Path) -> Settings:
+    if not path.is_file():
+        raise PhrasemillError(path, "there is no such file", "make a workspace with `phrasemill init`")
+    return validate(parse_yaml(decode(path.read_bytes(), path), path), path)
+
+
+def check_inputs_are_safe(settings: Settings, workspace: Path) -> None:
+    """Refuse an input that a stage would delete, or that holds the workspace's own files."""
+    inputs: list[tuple[str, str | None]] = [("corpus.sources", source) for source in settings.corpus.sources]
+    inputs += [
+        ("parser.models", settings.parser.models),
+        ("training.initial_vectors", settings.training.initial_vectors),
+        ("minilm.source", settings.minilm.source),
+    ]
+    inputs += settings.supervised.files.items()
+    inputs += [("gate.pairs", name) for name in settings.gate.pairs]
+    root = workspace.resolve()
+    for key, name in inputs:
+        path = (root / os.path.expanduser(name)).resolve() if name else None  # noqa: PTH111 (Path raises for `~x`)
+        if path and (path == root or any(path.is_relative_to(root / owned) for owned in OWNED)):
+            cause = f"{name} is the workspace itself, or among the outputs that its stages overwrite"
+            raise PhrasemillError(key, cause, f"keep it in a folder of its own, outside {', '.join(OWNED)}")
+
+
+def resave_as_utf8(path: Path) -> bool:
+    """Rewrite a file that has another encoding, and say whether it had."""
+    saved = path.read_bytes()
+    if saved.decode(errors="replace").encode() == saved and b"\0" not in saved:
+        return False
+    write_text(path, decode(saved, path))
+    return True
+
+
+def validate(values: object, place: object) -> Settings:
+    if not isinstance(values, Mapping):
+        raise PhrasemillError(place, "it holds no settings", "compare it with one from `phrasemill init`")
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        faults = [_explain(fault) for fault in error.errors()]
+        remedy = "docs/settings.md lists every setting"
+        raise PhrasemillError(place, "; ".join(faults), remedy) from None
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
+    path = [part for part in fault["loc"] if isinstance(part, str)]
+    key = ".".join(path)
+    if fault["type"] == "extra_forbidden":
+        section: Any = Settings()
+        for part in path[:-1]:
+            section = getattr(section, part, section)
+        close = difflib.get_close_matches(path[-1], type(section).model_fields, n=1) if path else []
+        return f"{key} is not a setting" + (f" (did you mean {close[0]}?)" if close else "")
+    message = fault["msg"].removeprefix("Value error, ")
+    shown = "" if isinstance(fault["input"], Mapping) else f" is {json.dumps(fault['input'], default=str)}"
+    return f"{key}{shown}: {message[0].lower()}{message[1:]}".removeprefix(": ")
+
+
+def render_settings(settings: Settings) -> str:
+    """Every setting with its comment. DVC needs each key to be present."""
+    return "\n".join(_lines(settings, "")).lstrip() + "\n"
+
+
+def _lines(section: BaseModel, indent: str) -> Iterator[str]:
+    plain = section.model_dump(mode="json")
+    for name, field in type(section).model_fields.items():
+        comment = f"  # {field.description}" if field.description else ""
+        gap = "" if indent else "\n"
+        if isinstance(value := getattr(section, name), BaseModel):
+            yield f"{gap}{indent}{name}:{comment}"
+            yield from _lines(value, indent + "  ")
+        else:
+            flow = yaml.safe_dump([plain[name]], default_flow_style=True, allow_unicode=True, width=1 << 30)
+            yield f"{gap}{indent}{name}: {flow.strip()[1:-1]}{comment}"

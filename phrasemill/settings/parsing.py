@@ -1,0 +1,41 @@
+"""Settings of the stages that parse the corpus and extract training data from it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from phrasemill.settings.section import Section
+from phrasemill.text.features import MAX_CLUSTERS
+
+Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
+
+
+class ParserSettings(Section):
+    models: str = Field(
+        "bundled", min_length=1, description="bundled, fast, stanza (the published models) or a folder"
+    )
+    device: Device = Field("cpu", description="cpu, cuda or cuda:N")
+    bfloat16: bool = Field(True, description="run the span model in bfloat16 on CPUs that have it: faster")
+    max_sentence_tokens: int = Field(120, ge=10, le=500, description="longer sentences are split")
+
+
+class VocabularySettings(Section):
+    min_count: int = Field(5, ge=1, description="rarer words get no vector")
+    max_words: int = Field(1_000_000, ge=2, description="keep at most this many, the commonest")
+    held_out: float = Field(0.02, ge=0, lt=1, description="share of documents kept out of all training")
+
+
+class TreeSettings(Section):
+    unary: Literal["collapse", "keep"] = Field(
+        "collapse", description="collapse unary chains, or keep each link as a node one level taller"
+    )
+
+
+class ClusterSettings(Section):
+    count: int = Field(200, ge=1, le=MAX_CLUSTERS, description="k-means clusters of the skip-gram vectors")
+    seed: int = Field(1, ge=0, lt=2**32)
+
+
+class PhraseSettings(Section):
+    max_words: int = Field(10, ge=2, description="longer base noun phrases are left out")
+    window: int = Field(5, ge=1, le=100, description="context words on each side")

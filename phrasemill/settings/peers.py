@@ -1,0 +1,47 @@
+"""Settings of the models that ours are measured against. They need the `peers` extra."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from phrasemill.settings.section import Section
+from phrasemill.settings.training import WordModelSettings
+
+PeerName = Literal["skipgram", "cbow", "fasttext"]
+PEER_PREFIX = "gensim-"
+"""A peer's row, and its folder in `data/weights`, have this before its name."""
+
+
+class Word2vecSettings(WordModelSettings):
+    # gensim would take 1 for a count.
+    subsample: float = Field(1e-4, ge=0, lt=1, description="t: commoner words are thinned out; 0 keeps all")
+
+
+class GensimCbowSettings(Word2vecSettings):
+    learning_rate: float = Field(0.1, gt=0, description="SGD's, falling linearly")
+
+
+class FastTextSettings(Word2vecSettings):
+    min_ngram: int = Field(3, ge=1, description="characters in the shortest n-gram")
+    max_ngram: int = Field(6, ge=1, le=20, description="and in the longest")
+    buckets: int = Field(2_000_000, ge=1, lt=2**31, description="n-grams are hashed to this many vectors")
+
+    @model_validator(mode="after")
+    def _lengths_in_order(self) -> Self:
+        if self.max_ngram < self.min_ngram:
+            raise ValueError("max_ngram is below min_ngram")
+        return self
+
+
+class GensimSettings(Section):
+    skipgram: Word2vecSettings = Word2vecSettings()
+    cbow: GensimCbowSettings = GensimCbowSettings()
+    fasttext: FastTextSettings = FastTextSettings()
+
+
+class MinilmSettings(Section):
+    source: str = Field(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        min_length=1,
+        description="its name on the Hugging Face hub, or a folder with its files",
+    )

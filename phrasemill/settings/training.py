@@ -1,0 +1,81 @@
+"""Settings of the training stages."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from phrasemill.settings.parsing import Device
+from phrasemill.settings.section import Section
+
+_TOKENS_TO_READ, _MOST_EPOCHS = 600_000_000, 10
+
+
+class TrainingSettings(Section):
+    dimension: int = Field(300, ge=1, le=4096)
+    seed: int = Field(1, ge=0, lt=2**32)
+    workers: int = Field(1, ge=1, description="threads that share the weights; only 1 repeats exactly")
+    device: Device = Field("cpu", description="cpu, cuda or cuda:N")
+    step_blocks: int = Field(
+        0, ge=0, description="blocks a step; 0 is 1 on a CPU and 1024 on a GPU; above 1, AdaGrad replaces SGD"
+    )
+    adagrad_rate: float = Field(0.18, gt=0, description="the word models' learning rate under AdaGrad")
+    initial_vectors: str | None = Field(
+        None, description="a word2vec, GloVe or fastText file to start from; its words join the vocabulary"
+    )
+
+
+class WordModelSettings(Section):
+    epochs: int = Field(5, ge=1)
+    learning_rate: float = Field(0.05, gt=0, description="SGD's, falling linearly")
+    window: int = Field(5, ge=1, le=100, description="most context words on each side")
+    negatives: int = Field(10, ge=1, le=1000)
+    subsample: float = Field(1e-4, ge=0, le=1, description="t: commoner words are thinned out; 0 keeps all")
+
+
+class CbowSettings(WordModelSettings):
+    learning_rate: float = Field(0.1, gt=0, description="SGD's, falling linearly")
+    negatives: int = Field(5, ge=1, le=1000, description="with 10, halve the rate, or a long run diverges")
+
+
+class CphraseSettings(WordModelSettings):
+    learning_rate: float = Field(0.025, gt=0, description="SGD's, falling linearly")
+    window: int = Field(5, ge=1, le=100, description="c1: a constituent of height h sees c1 + h * c2 words")
+    window_growth: int = Field(2, ge=0, le=100, description="c2")
+    min_height: int = Field(0, ge=0, description="lowest constituents trained; a word has height 0")
+    max_height: int | None = Field(None, ge=0, description="tallest constituents trained; null is all")
+
+    @model_validator(mode="after")
+    def _heights_in_order(self) -> Self:
+        if self.max_height is not None and self.max_height < self.min_height:
+            raise ValueError("max_height is below min_height")
+        return self
+
+
+class TreeFctSettings(CphraseSettings):
+    epochs: int = Field(0, ge=0, description="0 suits the corpus: 10 up to 60M tokens, falling to 1 at 400M")
+    weight_rate: float = Field(0.1, ge=0, description="AdaGrad's, for the features; 0 gives C-PHRASE")
+    strength: float = Field(0.3, ge=0, le=2, description="encode raises the learned weights to this power")
+
+    def sized_for(self, tokens: int) -> Self:
+        if self.epochs:
+            return self
+        return self.model_copy(
+            update={"epochs": min(max(round(_TOKENS_TO_READ / (tokens or 1)), 1), _MOST_EPOCHS)}
+        )
+
+
+class FinishingSettings(Section):
+    output_share: float = Field(0.5, ge=0, le=1, description="of a word's output vector, added to its input")
+    whitening: float | None = Field(
+        0.4, ge=0, le=1, description="0 only centres the vectors, 1 whitens them fully; null does neither"
+    )
+    spelling: bool = Field(
+        True, description="character n-grams help rare words and stand in for unknown ones"
+    )
+
+
+class FctSettings(Section):
+    start: Literal["skipgram", "cbow"] = Field("skipgram", description="the word model that FCT starts from")
+    epochs: int = Field(1, ge=1)
+    learning_rate: float = Field(0.01, gt=0, description="falling linearly")
+    negatives: int = Field(15, ge=1, le=1000, description="noise words for each context word")

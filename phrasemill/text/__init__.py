@@ -1,0 +1,1 @@
+"""Text, tokens, trees, heads and the features made of them."""

@@ -1,0 +1,84 @@
+"""The `clusters` stage: k-means over skip-gram's unit vectors, for FCT's features.
+
+The driver fits the centres to the commonest words; Beam workers assign every word. After a warm start, the
+centres are those of the release's clusters, so that a cluster's number keeps its meaning.
+"""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import Dataset, Shard, open_dataset, publish_dataset, write_shard
+from phrasemill.errors import PhrasemillError
+from phrasemill.model.folder import SavedModel, read_model
+from phrasemill.pipeline.runner import run_tasks
+from phrasemill.settings import Settings
+from phrasemill.settings.parsing import ClusterSettings
+from phrasemill.workspace import layout
+from phrasemill.workspace.lineage import start_folder
+
+_FITTED_WORDS = 50_000
+_WORDS_PER_SHARD = 100_000
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    unit: NDArray[np.float32] = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return unit
+
+
+def _fit_centres(vectors: NDArray[np.float32], settings: ClusterSettings) -> NDArray[np.float32]:
+    from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
+
+    if len(vectors) < settings.count:
+        cause = f"{settings.count} clusters cannot be made of {len(vectors)} words"
+        raise PhrasemillError("clusters.count", cause, "lower it, or add text")
+    # With several threads, the order of additions and so the result would depend on the machine.
+    with threadpool_limits(1):
+        fitted = KMeans(settings.count, max_iter=50, random_state=settings.seed).fit(_unit(vectors))
+    return np.asarray(fitted.cluster_centers_, np.float32)
+
+
+def _carried_centres(model: SavedModel, earlier: Dataset, settings: ClusterSettings) -> NDArray[np.float32]:
+    """Where the commonest words of each earlier cluster now lie."""
+    if (count := earlier.manifest.details["clusters"]) != settings.count:
+        cause = f"it is {settings.count}, but the release to start from has {count}"
+        raise PhrasemillError("clusters.count", cause, "set warm_start.release to null to train afresh")
+    table = earlier.read().slice(0, max(_FITTED_WORDS, count))
+    codes = model.vocabulary.codes(table["word"].to_pylist())
+    clusters, vectors = table["cluster"].to_numpy()[codes >= 0], model.tensors["input"][codes[codes >= 0]]
+    centres = np.zeros((count, vectors.shape[1]), np.float32)
+    np.add.at(centres, clusters, _unit(vectors))
+    centres /= np.maximum(np.bincount(clusters, minlength=count), 1)[:, None]
+    return centres
+
+
+def _assign(weights: Path, centres: NDArray[np.float32], folder: Path, start: int) -> Shard:
+    model, part = read_model(weights), slice(start, start + _WORDS_PER_SHARD)
+    closeness = _unit(model.tensors["input"][part]) @ centres.T - np.square(centres).sum(axis=1) / 2
+    table = pa.table({"word": model.vocabulary.words[part], "cluster": closeness.argmax(axis=1)})
+    return write_shard(folder / f"{start // _WORDS_PER_SHARD:05}.parquet", table, schemas.CLUSTERS)
+
+
+def build_clusters(
+    weights: Path, settings: ClusterSettings, folder: Path, earlier: Dataset | None = None
+) -> Dataset:
+    model = read_model(weights)
+    vectors = model.tensors["input"]
+    if earlier:
+        centres = _carried_centres(model, earlier, settings)
+    else:
+        centres = _fit_centres(vectors[: max(_FITTED_WORDS, settings.count)], settings)
+    work = partial(_assign, weights.absolute(), centres, folder.absolute())
+    shards = run_tasks("clusters", work, range(0, len(vectors), _WORDS_PER_SHARD), writes=folder)
+    return publish_dataset(folder, schemas.CLUSTERS, shards, details={"clusters": settings.count})
+
+
+def run(settings: Settings) -> None:
+    start = start_folder(settings.warm_start)
+    earlier = open_dataset(start / layout.CLUSTERS, schemas.CLUSTERS) if start else None
+    print(build_clusters(layout.WEIGHTS / "skipgram", settings.clusters, layout.CLUSTERS, earlier).summary())
