@@ -1,84 +1,127 @@
-# Settings are in params.yaml. A stage's code is among its dependencies as a fingerprint, so that this
-# file serves a checkout and an installed package alike. With `exec`, a stage is DVC's own child and ends with it.
+# Settings are in params.yaml. `phrasemill upgrade` keeps phrasemill's stages in step with the installed
+# release, and leaves your own stages and comments alone. With `exec`, a stage ends when DVC does.
 stages:
   fingerprint:
-    desc: Check the settings, and take digests of the code, the corpus and any model files
+    desc: Check the settings, and note what each stage will work from
     cmd: exec phrasemill stage fingerprint
     always_changed: true
     outs:
-      - data/fingerprints: {cache: false}
-
-  benchmarks:
-    desc: Fetch the benchmarks, trying again those that could not be reached
-    cmd: exec phrasemill stage benchmarks
-    always_changed: true
-    deps: [data/fingerprints/code/benchmarks.json]
-    params: [evaluation.tasks]
-    outs: [data/benchmarks]
+      - data/fingerprints:
+          cache: false
+    meta:
+      workspace_version: 2
 
   parser:
     desc: Put the parser's models in place, downloading Stanza's if they are chosen
     cmd: exec phrasemill stage parser
-    deps: [data/fingerprints/code/parser.json, data/fingerprints/parser-models.json]
+    deps:
+      - data/fingerprints/parser.json
     params: [parser.models]
-    outs: [data/parser]
+    outs:
+      - data/parser
 
   ingest:
     desc: Read the corpus into shards of documents
     cmd: exec phrasemill stage ingest
-    deps: [data/fingerprints/code/ingest.json, data/fingerprints/corpus.json]
+    deps:
+      - data/fingerprints/ingest.json
     params: [corpus]
-    outs: [data/documents]
+    outs:
+      - data/documents
 
   parse:
     desc: Tokenise, tag and parse
     cmd: exec phrasemill stage parse
-    deps: [data/fingerprints/code/parse.json, data/documents, data/parser]
+    deps:
+      - data/fingerprints/parse.json
+      - data/documents
+      - data/parser
     params: [parser]
-    outs: [data/parsed]
+    outs:
+      - data/parsed
 
   vocabulary:
     desc: Count words
     cmd: exec phrasemill stage vocabulary
-    deps: [data/fingerprints/code/vocabulary.json, data/parsed]
+    deps:
+      - data/fingerprints/vocabulary.json
+      - data/parsed
     params: [vocabulary]
-    outs: [data/vocabulary]
+    outs:
+      - data/vocabulary
 
   shards:
     desc: Code sentences as integers, with binarised trees
     cmd: exec phrasemill stage shards
-    deps: [data/fingerprints/code/shards.json, data/parsed, data/vocabulary]
+    deps:
+      - data/fingerprints/shards.json
+      - data/parsed
+      - data/vocabulary
     params: [vocabulary.held_out, trees]
-    outs: [data/shards]
+    outs:
+      - data/shards
+
+  phrases:
+    desc: Extract base noun phrases with their contexts
+    cmd: exec phrasemill stage phrases
+    deps:
+      - data/fingerprints/phrases.json
+      - data/parsed
+      - data/vocabulary
+    params: [vocabulary.held_out, phrases]
+    outs:
+      - data/phrases
+
+  inventory:
+    desc: Mine the phrases that searches can return
+    cmd: exec phrasemill stage inventory
+    deps:
+      - data/fingerprints/inventory.json
+      - data/parsed
+      - data/vocabulary
+    params: [vocabulary.held_out, inventory]
+    outs:
+      - data/inventory
 
   train:
     foreach: ${word_models}
     do:
+      desc: Train a word model
       cmd: exec phrasemill stage train ${item}
-      deps: &training_inputs
-        - data/fingerprints/code/train.json
-        - data/fingerprints/initial-vectors.json
-        - data/fingerprints/warm-start.json
+      deps:
+        - data/fingerprints/train@${item}.json
         - data/vocabulary
         - data/shards
-      params: [training, "${item}"]
-      outs: ["data/weights/${item}", "results/curves/${item}.csv"]
+      params: [training, '${item}']
+      outs:
+        - data/weights/${item}
+        - results/curves/${item}.csv
 
   train-control:
     foreach: ${controls}
     do:
-      cmd: exec phrasemill stage train ${item}
-      deps: *training_inputs
+      desc: Train C-PHRASE without the parser's trees
+      cmd: exec phrasemill stage train-control ${item}
+      deps:
+        - data/fingerprints/train-control@${item}.json
+        - data/vocabulary
+        - data/shards
       params: [training, cphrase]
-      outs: ["data/weights/${item}", "results/curves/${item}.csv"]
+      outs:
+        - data/weights/${item}
+        - results/curves/${item}.csv
 
   train-seed:
     matrix:
       model: ${word_models}
       seed: ${extra_seeds}
-    cmd: exec phrasemill stage train ${item.model} ${item.seed}
-    deps: *training_inputs
-    params: [training, "${item.model}"]
+    desc: Train a word model again with another seed
+    cmd: exec phrasemill stage train-seed ${item.model} ${item.seed}
+    deps:
+      - data/fingerprints/train-seed@${item.model}-${item.seed}.json
+      - data/vocabulary
+      - data/shards
+    params: [training, '${item.model}']
     outs:
       - data/weights/${item.model}-seed${item.seed}
       - results/curves/${item.model}-seed${item.seed}.csv
@@ -86,185 +129,205 @@ stages:
   train-dimension:
     foreach: ${extra_dimensions}
     do:
+      desc: Train FCT's word model again at another size
       cmd: exec phrasemill stage train-dimension ${item}
-      deps: [data/fingerprints/code/train-dimension.json, data/vocabulary, data/shards]
-      params: [training, "${fct.start}"]
-      outs: ["data/weights/${fct.start}-d${item}", "results/curves/${fct.start}-d${item}.csv"]
+      deps:
+        - data/fingerprints/train-dimension@${item}.json
+        - data/vocabulary
+        - data/shards
+      params: [training, fct.start, '${fct.start}']
+      outs:
+        - data/weights/${fct.start}-d${item}
+        - results/curves/${fct.start}-d${item}.csv
 
   clusters:
     desc: Cluster the skip-gram vectors
     cmd: exec phrasemill stage clusters
-    deps: [data/fingerprints/code/clusters.json, data/fingerprints/warm-start.json, data/weights/skipgram]
+    deps:
+      - data/fingerprints/clusters.json
+      - data/weights/skipgram
     params: [clusters]
-    outs: [data/clusters]
-
-  phrases:
-    desc: Extract base noun phrases with their contexts
-    cmd: exec phrasemill stage phrases
-    deps: [data/fingerprints/code/phrases.json, data/parsed, data/vocabulary]
-    params: [vocabulary.held_out, phrases]
-    outs: [data/phrases]
+    outs:
+      - data/clusters
 
   train-phrases:
     foreach: ${phrase_models}
     do:
+      desc: Train a model of noun phrases, starting from a word model
       cmd: exec phrasemill stage train-phrases ${item}
       deps:
-        - data/fingerprints/code/train-phrases.json
-        - data/fingerprints/warm-start.json
+        - data/fingerprints/train-phrases@${item}.json
         - data/weights/${fct.start}
         - data/clusters
         - data/phrases
       params: [training, fct]
-      outs: ["data/weights/${item}", "results/curves/${item}.csv"]
+      outs:
+        - data/weights/${item}
+        - results/curves/${item}.csv
 
   train-tree:
     foreach: ${tree_models}
     do:
+      desc: Train Tree-FCT
       cmd: exec phrasemill stage train-tree ${item}
       deps:
-        - data/fingerprints/code/train-tree.json
-        - data/fingerprints/initial-vectors.json
-        - data/fingerprints/warm-start.json
+        - data/fingerprints/train-tree@${item}.json
         - data/vocabulary
         - data/shards
         - data/clusters
       params: [training, tree_fct, finishing]
-      outs: ["data/weights/${item}", "results/curves/${item}.csv"]
-
-  perplexity:
-    desc: Score phrase models on held-out documents
-    cmd: exec phrasemill stage perplexity
-    deps: [data/fingerprints/code/perplexity.json, data/weights, data/phrases]
-    params: [phrase_models, fct.start]
-    outs: [results/perplexity.json]
+      outs:
+        - data/weights/${item}
+        - results/curves/${item}.csv
 
   count:
     foreach: ${count_models}
     do:
-      cmd: exec phrasemill stage dual-space
-      deps: [data/fingerprints/code/dual-space.json, data/parsed, data/vocabulary]
+      desc: Make a baseline from counts
+      cmd: exec phrasemill stage count ${item}
+      deps:
+        - data/fingerprints/count@${item}.json
+        - data/parsed
+        - data/vocabulary
       params: [vocabulary.held_out]
-      outs: ["data/weights/${item}"]
+      outs:
+        - data/weights/${item}
+
+  train-peer:
+    foreach: ${peers}
+    do:
+      desc: Train one of gensim's models on the same tokens
+      cmd: exec phrasemill stage train-peer ${item}
+      deps:
+        - data/fingerprints/train-peer@${item}.json
+        - data/vocabulary
+        - data/shards
+      params: ['gensim.${item}', training.dimension, training.seed, training.workers]
+      outs:
+        - data/weights/gensim-${item}
+
+  benchmarks:
+    desc: Fetch the benchmarks, trying again those that could not be reached
+    cmd: exec phrasemill stage benchmarks
+    always_changed: true
+    deps:
+      - data/fingerprints/benchmarks.json
+    params: [evaluation.tasks]
+    outs:
+      - data/benchmarks
+
+  yardstick:
+    foreach: ${yardsticks}
+    do:
+      desc: Encode the benchmarks' texts with a transformer
+      cmd: exec phrasemill stage yardstick ${item}
+      deps:
+        - data/fingerprints/yardstick@${item}.json
+        - data/benchmarks
+        - data/vocabulary
+      params: ['${item}', evaluation.tasks]
+      outs:
+        - data/weights/${item}
+
+  perplexity:
+    desc: Score phrase models on held-out documents
+    cmd: exec phrasemill stage perplexity
+    deps:
+      - data/fingerprints/perplexity.json
+      - data/weights
+      - data/phrases
+    params: [fct.start, phrase_models]
+    outs:
+      - results/perplexity.json
 
   supervised-inputs:
-    desc: Fetch the supervised tasks, trying again those not reached, and take digests of what they use
+    desc: Fetch the supervised tasks, trying again those not reached, and note what they use
     cmd: exec phrasemill stage supervised-inputs
     always_changed: true
-    deps: [data/fingerprints/code/supervised-inputs.json, data/weights]
+    deps:
+      - data/fingerprints/supervised-inputs.json
+      - data/weights
+    params: [supervised, word_models, controls, phrase_models, tree_models, count_models, extra_seeds, extra_dimensions, peers, yardsticks, fct.start]
     outs:
-      - data/supervised/inputs: {cache: false}
+      - data/supervised/inputs:
+          cache: false
 
   pairs:
     desc: Read, tag and split the supervised tasks
     cmd: exec phrasemill stage pairs
     deps:
-      - data/fingerprints/code/pairs.json
-      - data/fingerprints/pair-files.json
+      - data/fingerprints/pairs.json
       - data/supervised/inputs/files.json
       - data/parser
       - data/phrases
       - data/vocabulary
     params: [supervised.tasks, supervised.pairs, supervised.ppdb_pack, supervised.candidates, parser]
-    outs: [data/pairs]
+    outs:
+      - data/pairs
 
   supervised:
     foreach: ${supervised.tasks}
     do:
+      desc: Train and score every listed row on one task
       cmd: exec phrasemill stage supervised ${item}
       deps:
-        - data/fingerprints/code/supervised.json
+        - data/fingerprints/supervised@${item}.json
         - data/supervised/inputs/models.json
         - data/pairs/${item}
         - data/clusters
         - data/phrases
-      params: &supervised_settings
-        - supervised.rows
-        - supervised.studies
-        - supervised.candidates
-        - supervised.learning_rates
-        - supervised.epochs
-        - supervised.joint_weights
-        - supervised.folds
-        - supervised.negatives
-        - supervised.corpus_phrases
-        - fct.negatives
-        - training.seed
-      outs: ["data/supervised/${item}"]
+      params: [supervised.rows, supervised.studies, supervised.candidates, supervised.learning_rates, supervised.epochs, supervised.joint_weights, supervised.folds, supervised.negatives, supervised.corpus_phrases, fct.start, training.dimension, extra_dimensions, fct.negatives, training.seed]
+      outs:
+        - data/supervised/${item}
 
   tune:
     foreach: ${supervised.pairs}
     do:
-      cmd: exec phrasemill stage supervised ${key}
+      desc: Train and score every listed row on a file of your own pairs, and keep the best
+      cmd: exec phrasemill stage tune ${key}
       deps:
-        - data/fingerprints/code/supervised.json
+        - data/fingerprints/tune@${key}.json
         - data/supervised/inputs/models.json
         - data/pairs/${key}
         - data/clusters
         - data/phrases
-      params: *supervised_settings
-      outs: ["data/supervised/${key}"]
-
-  inventory:
-    desc: Mine the phrases that searches can return
-    cmd: exec phrasemill stage inventory
-    deps: [data/fingerprints/code/inventory.json, data/parsed, data/vocabulary]
-    params: [vocabulary.held_out, inventory]
-    outs: [data/inventory]
-
-  train-peer:
-    foreach: ${peers}
-    do:
-      cmd: exec phrasemill stage train-peer ${item}
-      deps: [data/fingerprints/code/train-peer.json, data/vocabulary, data/shards]
-      params: [training.dimension, training.seed, training.workers, "gensim.${item}"]
-      outs: ["data/weights/gensim-${item}"]
-
-  yardstick:
-    foreach: ${yardsticks}
-    do:
-      cmd: exec phrasemill stage yardstick ${item}
-      deps:
-        - data/fingerprints/code/yardstick.json
-        - data/fingerprints/yardstick-files.json
-        - data/benchmarks
-        - data/vocabulary
-      params: ["${item}", evaluation.tasks]
-      outs: ["data/weights/${item}"]
+      params: [supervised.rows, supervised.studies, supervised.candidates, supervised.learning_rates, supervised.epochs, supervised.joint_weights, supervised.folds, supervised.negatives, supervised.corpus_phrases, fct.start, training.dimension, extra_dimensions, fct.negatives, training.seed]
+      outs:
+        - data/supervised/${key}
 
   evaluate:
     desc: Score the listed models on the benchmarks
     cmd: exec phrasemill stage evaluate
     deps:
-      - data/fingerprints/code/evaluate.json
+      - data/fingerprints/evaluate.json
       - data/weights
       - data/benchmarks
       - data/parser
       - data/parsed
       - data/vocabulary
-    params: [word_models, controls, phrase_models, tree_models, extra_seeds, evaluation, parser, vocabulary.held_out,
-      peers, yardsticks, finishing]
-    outs: [results/scores]
+    params: [word_models, controls, phrase_models, tree_models, count_models, extra_seeds, extra_dimensions, peers, yardsticks, evaluation, finishing, parser, vocabulary.held_out]
+    outs:
+      - results/scores
 
   package:
     desc: Give each model its phrase inventory and its card
     cmd: exec phrasemill stage package
     deps:
-      - data/fingerprints/code/package.json
+      - data/fingerprints/package.json
       - data/parsed/manifest.json
       - data/weights
       - data/inventory
       - data/supervised
       - results/scores
-    params: [word_models, controls, phrase_models, tree_models, supervised.pairs, corpus.sources, parser.models,
-      vocabulary]
-    outs: [models]
+    params: [word_models, controls, phrase_models, tree_models, count_models, extra_seeds, extra_dimensions, peers, yardsticks, supervised.pairs, corpus.sources, parser.models, vocabulary]
+    outs:
+      - models
 
   report:
     desc: Write the metrics, the tables and the report
     cmd: exec phrasemill stage report
     deps:
-      - data/fingerprints/code/report.json
+      - data/fingerprints/report.json
       - data/documents/manifest.json
       - data/parsed/manifest.json
       - data/vocabulary/manifest.json
@@ -272,9 +335,12 @@ stages:
       - results/scores
       - results/perplexity.json
       - results/curves
-    params: [supervised.tasks, supervised.pairs, word_models, controls, phrase_models, tree_models]
-    outs: [results/tables, results/report.html]
-    metrics: [results/metrics.json]
+    params: [word_models, controls, phrase_models, tree_models, count_models, extra_seeds, extra_dimensions, peers, yardsticks, supervised.tasks, supervised.pairs, supervised.ppdb_pack]
+    outs:
+      - results/tables
+      - results/report.html
+    metrics:
+      - results/metrics.json
 
 plots:
   - results/curves:

@@ -1,5 +1,23 @@
+word_models: [skipgram, cbow, cphrase]  # skipgram is needed: the clusters come from it
+
+controls: []  # cphrase-random is C-PHRASE over random trees
+
+phrase_models: [fct-lm, sum-lm]  # sum-lm is FCT's baseline; fct-hs and sum-hs use the hierarchical softmax
+
+tree_models: [tree-fct]  # C-PHRASE with learned weights
+
+count_models: []  # dual-space is a supervised baseline
+
+extra_seeds: []  # train the word models again with each of these seeds
+
+extra_dimensions: []  # train fct.start again at these sizes, for the RNN rows and the dimensions study
+
+peers: []  # gensim's skipgram, cbow, fasttext; needs the peers extra
+
+yardsticks: []  # minilm is a transformer; needs the peers extra
+
 corpus:
-  sources: ['catalogue:quick-start']  # files, folders, globs, URLs, catalogue:wikipedia
+  sources: [catalogue:quick-start]  # files, folders, globs, URLs, catalogue:wikipedia
   exclude: [readme, readme.*, 0readme.*, 'licen[cs]e', 'licen[cs]e.*', '*.dtd', '*sums', '*sums.txt']  # names to skip inside folders and archives, in any case
   quarantine: {}  # files that retrain set aside, {name: digest}; each is read again once it changes
   format: auto  # auto tells each file's format from its content
@@ -41,20 +59,6 @@ inventory:
   min_association: 0.15  # normalised PMI: 0 is chance, 1 always together
   max_words: 5  # longer phrases are not listed
   max_phrases: 100000  # list at most this many, the commonest
-
-word_models: [skipgram, cbow, cphrase]  # skipgram is needed: the clusters come from it
-
-controls: []  # cphrase-random is C-PHRASE over random trees
-
-phrase_models: [fct-lm, sum-lm]  # sum-lm is FCT's baseline; fct-hs and sum-hs use the hierarchical softmax
-
-tree_models: [tree-fct]  # C-PHRASE with learned weights
-
-count_models: []  # dual-space is a supervised baseline
-
-extra_seeds: []  # train the word models again with each of these seeds
-
-extra_dimensions: []  # train fct.start again at these sizes, for the RNN rows and the dimensions study
 
 training:
   dimension: 300
@@ -154,8 +158,6 @@ releases:
   base: null  # the release whose space all share; retrain pins it; new starts another space
   keep: 3  # keep the latest so many promoted, and as many rejected
 
-peers: []  # gensim's skipgram, cbow, fasttext; needs the peers extra
-
 gensim:
   skipgram:
     epochs: 5
@@ -178,8 +180,6 @@ gensim:
     min_ngram: 3  # characters in the shortest n-gram
     max_ngram: 6  # and in the longest
     buckets: 2000000  # n-grams are hashed to this many vectors
-
-yardsticks: []  # minilm is a transformer; needs it too
 
 minilm:
   source: sentence-transformers/all-MiniLM-L6-v2  # its name on the Hugging Face hub, or a folder with its files

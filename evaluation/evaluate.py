@@ -20,32 +20,44 @@ from phrasemill.evaluation.tasks.task import Encoder, Task
 from phrasemill.evaluation.yardstick.stored import StoredEncoder
 from phrasemill.model.folder import read_model
 from phrasemill.model.model import Model, load
-from phrasemill.settings import Settings, seeded_name
+from phrasemill.settings.evaluation import EvaluationSettings
+from phrasemill.settings.models import ModelLists
+from phrasemill.settings.parsing import ParserSettings
 from phrasemill.settings.peers import PEER_PREFIX
+from phrasemill.settings.training import FinishingSettings
 from phrasemill.workspace import layout
 
 if TYPE_CHECKING:
     from phrasemill.evaluation.baselines.fasttext import FastTextSum
 
 
-def run(settings: Settings) -> None:
-    chosen = settings.evaluation
+def run(
+    lists: ModelLists,
+    chosen: EvaluationSettings,
+    finishing: FinishingSettings,
+    parser: ParserSettings,
+    held_out: float,
+) -> None:
     tasks: dict[str, Task] = {name: task for name, task in TASKS.items() if name in chosen.tasks}
     benchmarks = read_benchmarks(layout.BENCHMARKS)
     sentences = sentences_of(tasks.values(), benchmarks)
     # Timings differ from run to run, so they are taken only beside a yardstick's.
-    speeds = _encoding_speeds(settings, sentences) if settings.yardsticks else {}
-    rows = chain(_own_rows(settings), _sentence_rows(settings) if sentences else [], _peer_rows(settings))
+    speeds = _encoding_speeds(lists, sentences) if lists.yardsticks else {}
+    rows = chain(
+        _own_rows(lists, chosen),
+        _sentence_rows(chosen, parser, held_out) if sentences else [],
+        _peer_rows(lists, chosen, finishing),
+    )
     scores, means = score_with_means(_announced(rows), tasks, benchmarks)
 
     lengths, remarks = None, []
-    if "lengths" in chosen.analyses and {"cphrase", "cbow"} <= set(settings.models):
+    if "lengths" in chosen.analyses and {"cphrase", "cbow"} <= set(lists.models):
         lengths = analyses.compare_lengths(load(layout.WEIGHTS / "cphrase"), load(layout.WEIGHTS / "cbow"))
     elif "lengths" in chosen.analyses:
         remarks.append("Vector lengths are not compared: that needs cphrase and cbow in word_models.")
     neighbours: dict[str, dict[str, list[str]]] = {}
     if "neighbours" in chosen.analyses and chosen.neighbours_of:
-        for name in [*settings.word_models, *settings.tree_models]:
+        for name in [*lists.word_models, *lists.tree_models]:
             for query, words in analyses.nearest_words(
                 load(layout.WEIGHTS / name), chosen.neighbours_of
             ).items():
@@ -63,34 +75,34 @@ def run(settings: Settings) -> None:
     write_findings(SCORES, findings)
 
 
-def _own_rows(settings: Settings) -> Iterator[Row]:
-    with_sif = set(settings.models) - set(settings.phrase_models)
-    for name in settings.models:
-        for seed in [None, *(settings.extra_seeds if name in settings.word_models else [])]:
-            model = load(layout.WEIGHTS / (name if seed is None else seeded_name(name, seed)))
+def _own_rows(lists: ModelLists, chosen: EvaluationSettings) -> Iterator[Row]:
+    with_sif = set(lists.models) - set(lists.phrase_models)
+    for name in lists.models:
+        for seed in [None, *(lists.extra_seeds if name in lists.word_models else [])]:
+            model = load(layout.WEIGHTS / (name if seed is None else layout.seeded_name(name, seed)))
             yield Row(name, model, extra_seed=seed)
-            if name in with_sif and "sif" in settings.evaluation.extra_rows:
+            if name in with_sif and "sif" in chosen.extra_rows:
                 yield Row(f"{name}+sif", Sif(model), extra_seed=seed)
 
 
-def _peer_rows(settings: Settings) -> Iterator[Row]:
-    for name in settings.peers:
-        for suffix, model in _peer_encoders(name, settings):
+def _peer_rows(lists: ModelLists, chosen: EvaluationSettings, finishing: FinishingSettings) -> Iterator[Row]:
+    for name in lists.peers:
+        for suffix, model in _peer_encoders(name, finishing):
             yield Row(PEER_PREFIX + name + suffix, model)
-            if "sif" in settings.evaluation.extra_rows:
+            if "sif" in chosen.extra_rows:
                 yield Row(f"{PEER_PREFIX}{name}{suffix}+sif", Sif(model))
-    for yardstick in settings.yardsticks:
+    for yardstick in lists.yardsticks:
         yield Row(yardstick, _load_yardstick(yardstick), is_yardstick=True)
 
 
-def _peer_encoders(name: str, settings: Settings) -> Iterator[tuple[str, "Model | FastTextSum"]]:
+def _peer_encoders(name: str, finishing: FinishingSettings) -> Iterator[tuple[str, "Model | FastTextSum"]]:
     """A peer as gensim left it, and finished as Tree-FCT is."""
     from phrasemill.evaluation.baselines.fasttext import FastTextSum
     from phrasemill.training.finishing import finished_tensors
 
     saved = read_model(layout.WEIGHTS / (PEER_PREFIX + name))
     yield "", FastTextSum(saved) if name == "fasttext" else Model(saved)
-    tensors = finished_tensors(saved.tensors, saved.vocabulary, settings.finishing)
+    tensors = finished_tensors(saved.tensors, saved.vocabulary, finishing)
     yield "+finished", Model(replace(saved, tensors=tensors))
 
 
@@ -98,26 +110,24 @@ def _load_yardstick(name: str) -> StoredEncoder:
     return StoredEncoder(layout.WEIGHTS / name, read_vocabulary(layout.VOCABULARY))
 
 
-def _encoding_speeds(settings: Settings, sentences: Sequence[str]) -> dict[str, float]:
-    speeds = {
-        name: timed_encoding(load(layout.WEIGHTS / name).encode, sentences)[1] for name in settings.models
-    }
-    speeds |= {name: _load_yardstick(name).sentences_per_cpu_second for name in settings.yardsticks}
+def _encoding_speeds(lists: ModelLists, sentences: Sequence[str]) -> dict[str, float]:
+    speeds = {name: timed_encoding(load(layout.WEIGHTS / name).encode, sentences)[1] for name in lists.models}
+    speeds |= {name: _load_yardstick(name).sentences_per_cpu_second for name in lists.yardsticks}
     return {name: speed for name, speed in speeds.items() if speed}
 
 
-def _sentence_rows(settings: Settings) -> Iterator[Row]:
+def _sentence_rows(chosen: EvaluationSettings, parser: ParserSettings, held_out: float) -> Iterator[Row]:
     """These two load Numba, SciPy and the parser, so only when they are asked for."""
-    extra_rows = settings.evaluation.extra_rows
+    extra_rows = chosen.extra_rows
     if "pv-dbow" in extra_rows:
         from phrasemill.evaluation.baselines.paragraph_vectors import ParagraphVectors
 
         yield Row("pv-dbow", ParagraphVectors(read_model(layout.WEIGHTS / "skipgram")), sentences_only=True)
     if "plf" in extra_rows:
-        yield Row("plf", _train_plf(settings), sentences_only=True)
+        yield Row("plf", _train_plf(chosen, parser, held_out), sentences_only=True)
 
 
-def _train_plf(settings: Settings) -> Encoder:
+def _train_plf(chosen: EvaluationSettings, parser: ParserSettings, held_out: float) -> Encoder:
     from phrasemill.evaluation.baselines.plf.composition import LexicalFunctions
     from phrasemill.evaluation.baselines.plf.corpus import training_relations
     from phrasemill.evaluation.baselines.plf.space import build_space
@@ -125,9 +135,9 @@ def _train_plf(settings: Settings) -> Encoder:
 
     print("evaluate: counting words and phrases for plf", file=sys.stderr, flush=True)
     vocabulary, parsed = read_vocabulary(layout.VOCABULARY), open_dataset(layout.PARSED, schemas.PARSED)
-    limits = settings.vocabulary.held_out, settings.evaluation.plf_words
+    limits = held_out, chosen.plf_words
     space = build_space(lambda: training_relations(parsed, vocabulary.index, *limits), len(vocabulary))
-    return LexicalFunctions(space, vocabulary, load_parser(layout.PARSER, settings.parser).parse_tokens)
+    return LexicalFunctions(space, vocabulary, load_parser(layout.PARSER, parser).parse_tokens)
 
 
 def _announced(rows: Iterator[Row]) -> Iterator[Row]:

@@ -12,7 +12,7 @@ from phrasemill.storage.files import write_json
 from phrasemill.text.trees import Sentence
 from phrasemill.workspace import layout
 
-SCORES = layout.RESULTS / "scores"
+SCORES = layout.SCORES
 VERSION = 1
 _FILE = "scores.json"
 

@@ -18,7 +18,8 @@ from phrasemill.evaluation.supervised.results import MODEL_FOLDER, TaskResults, 
 from phrasemill.model.folder import SETTINGS_FILE, VOCABULARY_FILE, WEIGHTS_FILE, SavedModel, read_model
 from phrasemill.model.inventory import Inventory, save_inventory
 from phrasemill.pipeline.stages.inventory import INVENTORY
-from phrasemill.settings import Settings
+from phrasemill.settings.models import ModelLists
+from phrasemill.settings.parsing import VocabularySettings
 from phrasemill.settings.supervised import tuned_name
 from phrasemill.storage.files import publishing, write_text
 from phrasemill.workspace import layout
@@ -137,22 +138,29 @@ def _without_location(source: str) -> str:
     return re.split(r"[/\\]", source.rstrip("/\\"))[-1]
 
 
-def run(settings: Settings) -> None:
+def run(
+    lists: ModelLists,
+    pairs: Mapping[str, str],
+    sources: Sequence[str],
+    parser_models: str,
+    vocabulary: VocabularySettings,
+) -> None:
     listed = open_dataset(layout.INVENTORY, INVENTORY)
     inventory = Inventory(*listed.read().to_pydict().values())
     parsed = open_dataset(layout.PARSED, schemas.PARSED).manifest.counts
     counts = {"documents": parsed["documents"], "sentences": parsed["rows"], "tokens": parsed["tokens"]}
     earlier = {
-        "parser": {"models": settings.parser.models},
-        "vocabulary": settings.vocabulary.model_dump(),
+        "parser": {"models": parser_models},
+        "vocabulary": vocabulary.model_dump(),
         "inventory": listed.manifest.details["settings"],
     }
-    corpus, tasks = Corpus(settings.corpus.sources, counts, earlier), read_findings(SCORES).tasks
-    for name in settings.models:
+    corpus, tasks = Corpus(sources, counts, earlier), read_findings(SCORES).tasks
+    for name in lists.models:
         package_model(layout.WEIGHTS / name, layout.MODELS / name, inventory, corpus, tasks)
-    for name in settings.supervised.pairs:
+    for name in pairs:
         folder = layout.SUPERVISED / name
         package_model(
             folder / MODEL_FOLDER, layout.MODELS / tuned_name(name), inventory, corpus, read_results(folder)
         )
-    print(f"{layout.MODELS}/: {', '.join(settings.packaged_models)}, each listing {len(inventory):,} phrases")
+    names = [*lists.models, *map(tuned_name, pairs)]
+    print(f"{layout.MODELS}/: {', '.join(names)}, each listing {len(inventory):,} phrases")

@@ -21,7 +21,6 @@ from phrasemill.model.folder import SavedModel, read_model
 from phrasemill.model.model import Model
 from phrasemill.model.queries import Phrase
 from phrasemill.model.tensors import Floats
-from phrasemill.settings import Settings
 from phrasemill.storage.files import write_json
 from phrasemill.training.phrases.huffman import HuffmanTree, huffman_tree
 from phrasemill.workspace import layout
@@ -118,8 +117,6 @@ def measure_perplexity(phrases: Dataset, models: Mapping[str, Path]) -> dict[str
     }
 
 
-def run(settings: Settings) -> None:
-    models: dict[str, Path] = {
-        name: layout.WEIGHTS / name for name in [settings.fct.start, *reversed(settings.phrase_models)]
-    }
+def run(word_model: str, phrase_models: list[str]) -> None:
+    models = {name: layout.WEIGHTS / name for name in [word_model, *reversed(phrase_models)]}
     write_json(layout.PERPLEXITY, measure_perplexity(open_dataset(layout.PHRASES, schemas.PHRASES), models))

@@ -14,6 +14,7 @@ from phrasemill.settings.file import load_settings
 from phrasemill.settings.pinning import pin
 from phrasemill.settings.profiles import PROFILES
 from phrasemill.workspace import layout
+from phrasemill.workspace.dvc_file import new_dvc_file
 
 WORDS, GROWTH = 20_000_000, 0.1
 # The gate lets everything through, so that a miss shows as a figure.
@@ -42,7 +43,7 @@ def _parse(bench: Bench, workspace: Path) -> float:
 def _workspace(bench: Bench, name: str, words: float) -> Path:
     folder = make_workspace(bench, bench.scratch / f"retraining-{name}", round(words), SETTINGS)
     (folder / ".dvc").mkdir()
-    shutil.copyfile(PROFILES / "workspace/dvc.yaml", folder / "dvc.yaml")
+    (folder / "dvc.yaml").write_text(new_dvc_file())
     shutil.copyfile(PROFILES / "workspace/dvc-config", folder / ".dvc/config")
     (folder / ".dvc/config.local").write_text("[core]\n    no_scm = true\n")
     return folder
@@ -71,8 +72,8 @@ def measure(bench: Bench) -> list[Figure]:
     # The fresh run has the same release to align to and be judged against, and none of DVC's state.
     shutil.rmtree(fresh / "data")
     shutil.copytree(warm / layout.RELEASES, fresh / layout.RELEASES, symlinks=True, copy_function=os.link)
-    pin(fresh / layout.PARAMS, "warm_start", "enabled", False)
-    pin(warm / layout.PARAMS, "corpus", "sources", load_settings(fresh / layout.PARAMS).corpus.sources)
+    pin(fresh / layout.PARAMS, "warm_start.enabled", False)
+    pin(warm / layout.PARAMS, "corpus.sources", load_settings(fresh / layout.PARAMS).corpus.sources)
     slow, quick = _retrain(bench, fresh).cpu_seconds, _retrain(bench, warm).cpu_seconds
     for path in set(parses.rglob("*.parquet")) - cached:
         path.unlink()

@@ -17,10 +17,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import phrasemill
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.shipping import Files, Parcel, Shipper, below
-from phrasemill.storage.files import file_digest, os_fault, value_digest
+from phrasemill.runtime import code
+from phrasemill.storage.files import os_fault
 from phrasemill.storage.stores import FolderStore, Store
 
 WORK = "work"
@@ -40,11 +40,7 @@ class Receipt(NamedTuple):
 @cache
 def code_digest() -> str:
     """Of all that a worker may run."""
-    root = Path(phrasemill.__file__).parent
-    folders = ("datasets", "model", "parsing", "pipeline", "runtime", "settings", "storage", "text")
-    return value_digest(
-        [file_digest(file) for name in folders for file in sorted((root / name).rglob("*.py"))]
-    )
+    return code.code_digest("phrasemill.pipeline.stages.ingest", "phrasemill.pipeline.stages.parse")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import save_model
 from phrasemill.runtime import environment
-from phrasemill.settings import Settings
 from phrasemill.settings.peers import PEER_PREFIX, FastTextSettings, Word2vecSettings
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.text.vocabulary import Vocabulary
@@ -84,11 +83,11 @@ def peer_tensors(model: Any, vocabulary: Vocabulary) -> dict[str, NDArray[Any]]:
     return tensors
 
 
-def run(settings: Settings, name: str) -> None:
-    own, row = getattr(settings.gensim, name), PEER_PREFIX + name
+def run(name: str, *, own: Word2vecSettings, dimension: int, seed: int, workers: int) -> None:
+    row, training = PEER_PREFIX + name, TrainingSettings(dimension=dimension, seed=seed, workers=workers)
     vocabulary, shards = read_vocabulary(layout.VOCABULARY), open_dataset(layout.SHARDS, schemas.SHARDS)
     print(f"{row}: training; gensim shows no progress", file=sys.stderr, flush=True)
-    model = new_peer(name, vocabulary, own, settings.training)
+    model = new_peer(name, vocabulary, own, training)
     # The text is as large as the corpus, and the usual temporary folder may be in memory.
     environment.cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="peer-", dir=environment.cache_folder()) as scratch:
@@ -102,7 +101,7 @@ def run(settings: Settings, name: str) -> None:
         raise PhrasemillError(row, "training diverged", f"lower gensim.{name}.learning_rate")
     count = shards.manifest.counts["words"]
     info = {
-        "training": settings.training.model_dump(include={"dimension", "seed", "workers"}),
+        "training": training.model_dump(include={"dimension", "seed", "workers"}),
         "gensim": own.model_dump(),
         "tokens": count,
     }

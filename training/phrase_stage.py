@@ -3,7 +3,8 @@
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
 from phrasemill.model.folder import read_model
-from phrasemill.settings import Settings
+from phrasemill.settings.training import FctSettings, TrainingSettings
+from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.training.loop import fit
 from phrasemill.training.models.fct import Fct, HierarchicalFct, HierarchicalSum, ScaledSum
 from phrasemill.training.saving import as_array, save_trained
@@ -18,17 +19,16 @@ PHRASE_MODELS: dict[str, type[Fct]] = {
 }
 
 
-def run(settings: Settings, name: str) -> None:
-    start = read_model(layout.WEIGHTS / settings.fct.start)
+def run(name: str, *, own: FctSettings, training: TrainingSettings, start: WarmStartSettings | None) -> None:
+    words = read_model(layout.WEIGHTS / own.start)
     phrases = open_dataset(layout.PHRASES, schemas.PHRASES)
     clusters = open_dataset(layout.CLUSTERS, schemas.CLUSTERS).read(["cluster"])["cluster"].to_numpy()
-    own, training = settings.fct, settings.training
-    model = PHRASE_MODELS[name](start, clusters, phrases, own, training)
+    model = PHRASE_MODELS[name](words, clusters, phrases, own, training)
     # The hierarchical softmax's tree changes with the counts, so its nodes cannot be carried over.
-    warm = warm_start(settings, name) if model.output_name == "output" else None
-    if warm and (warm_words := warm_start(settings, own.start)):
-        warm = warm.moved_like(warm_words.ancestor, start)
-        curve = warm.fit(model, start.vocabulary, phrases, own.epochs, training)
+    warm = warm_start(start, name) if model.output_name == "output" else None
+    if warm and (warm_words := warm_start(start, own.start)):
+        warm = warm.moved_like(warm_words.ancestor, words)
+        curve = warm.fit(model, words.vocabulary, phrases, own.epochs, training)
     else:
         curve = fit(model, phrases, own.epochs, training, name, resumable=True)
     tensors = {
@@ -39,5 +39,5 @@ def run(settings: Settings, name: str) -> None:
         "feature_weights": as_array(model.feature_weights),
         "clusters": clusters,
     }
-    info = {**start.info, "fct": settings.fct.model_dump()}
-    save_trained(name, "fct", start.vocabulary, tensors, info, curve)
+    info = {**words.info, "fct": own.model_dump()}
+    save_trained(name, "fct", words.vocabulary, tensors, info, curve)

@@ -4,8 +4,8 @@ import numpy as np
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
-from phrasemill.settings import Settings
-from phrasemill.settings.training import TrainingSettings, TreeFctSettings
+from phrasemill.settings.training import FinishingSettings, TrainingSettings, TreeFctSettings
+from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text.tree_features import TreeFeatures, frequency_bands
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.finishing import finished_tensors
@@ -24,13 +24,20 @@ def _build(vocabulary: Vocabulary, own: TreeFctSettings, training: TrainingSetti
     )
 
 
-def run(settings: Settings, name: str) -> None:
+def run(
+    name: str,
+    *,
+    own: TreeFctSettings,
+    training: TrainingSettings,
+    finishing: FinishingSettings,
+    start: WarmStartSettings | None,
+) -> None:
     tokens = open_dataset(layout.SHARDS, schemas.SHARDS).manifest.counts["words"]
-    own = settings.tree_fct.sized_for(tokens)
-    model, vocabulary, info, curve = fit_word_model(_build, own, name, settings, settings.training)
+    own = own.sized_for(tokens)
+    model, vocabulary, info, curve = fit_word_model(_build, own, name, training, start)
     trained = {key: as_array(table) for key, table in model.named_parameters()}
     tensors = {
-        **finished_tensors(trained, vocabulary, settings.finishing),
+        **finished_tensors(trained, vocabulary, finishing),
         "output": trained["output"],
         "tree_weights": trained["tree_weights"] * np.float32(own.strength),
         "clusters": model.features.clusters,
@@ -38,5 +45,5 @@ def run(settings: Settings, name: str) -> None:
         "frequency_bands": model.features.bands,
         **{AS_TRAINED + table: trained[table] for table in ("input", "tree_weights")},
     }
-    info["finishing"] = settings.finishing.model_dump()
+    info["finishing"] = finishing.model_dump()
     save_trained(name, "tree-fct", vocabulary, tensors, info, curve)

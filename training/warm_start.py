@@ -12,11 +12,9 @@ from torch import Tensor, nn
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import Dataset, open_dataset
-from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import SavedModel, read_model
-from phrasemill.settings import Settings
-from phrasemill.settings.retraining import WarmStartSettings
 from phrasemill.settings.training import TrainingSettings
+from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.storage.files import value_digest
 from phrasemill.text.features import Integers, feature_rows, recoded_keys
 from phrasemill.text.vocabulary import Vocabulary
@@ -127,14 +125,10 @@ class WarmStart:
         return {"warm_start": self.settings.model_dump(exclude={"enabled"})}
 
 
-def warm_start(settings: Settings, name: str) -> WarmStart | None:
-    """None unless a release is pinned, and has a model of this name."""
-    folder = start_folder(settings.warm_start)
-    if not (folder and (folder / layout.MODELS / name).is_dir()):
+def warm_start(start: WarmStartSettings | None, name: str) -> WarmStart | None:
+    """None unless training starts from a release that has a model of this name."""
+    if not (start and ((folder := start_folder(start)) / layout.MODELS / name).is_dir()):
         return None
-    ancestor = read_model(folder / layout.MODELS / name)
-    if (width := ancestor.tensors["input"].shape[1]) != settings.training.dimension:
-        cause = f"it is {settings.training.dimension}, but the vectors of {folder} have {width} dimensions"
-        raise PhrasemillError("training.dimension", cause, "set warm_start.release to null to train afresh")
     shards = open_dataset(folder / layout.PARSED, schemas.PARSED).manifest.shards
-    return WarmStart(ancestor, frozenset(shard.file for shard in shards), settings.warm_start)
+    ancestor = read_model(folder / layout.MODELS / name)
+    return WarmStart(ancestor, frozenset(shard.file for shard in shards), start)

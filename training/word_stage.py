@@ -7,8 +7,8 @@ from typing import TypeVar
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
 from phrasemill.datasets.vocabulary_store import read_vocabulary
-from phrasemill.settings import Settings, seeded_name
 from phrasemill.settings.training import TrainingSettings, WordModelSettings
+from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.head_start import extend_vocabulary
 from phrasemill.training.loop import LossCurve, fit
@@ -32,21 +32,32 @@ WORD_MODELS: dict[str, type[WordModel]] = {
 }
 
 
-def run(settings: Settings, name: str, extra_seed: str | None = None) -> None:
-    kind, training = WORD_MODELS[name], settings.training
-    if extra_seed is not None:
-        name, training = (
-            seeded_name(name, int(extra_seed)),
-            training.model_copy(update={"seed": int(extra_seed)}),
-        )
-    train_word_model(kind, name, settings, training)
-
-
-def train_word_model(
-    kind: type[WordModel], name: str, settings: Settings, training: TrainingSettings
+def run(
+    name: str, *, own: WordModelSettings, training: TrainingSettings, start: WarmStartSettings | None
 ) -> None:
-    own = getattr(settings, kind.section)
-    model, vocabulary, info, curve = fit_word_model(kind, own, name, settings, training)
+    _train(WORD_MODELS[name], name, own, training, start)
+
+
+def run_with_seed(name: str, seed: str, *, own: WordModelSettings, training: TrainingSettings) -> None:
+    training = training.model_copy(update={"seed": int(seed)})
+    _train(WORD_MODELS[name], layout.seeded_name(name, seed), own, training, None)
+
+
+def run_at_dimension(
+    dimension: str, *, name: str, own: WordModelSettings, training: TrainingSettings
+) -> None:
+    training = training.model_copy(update={"dimension": int(dimension)})
+    _train(WORD_MODELS[name], layout.resized_name(name, dimension), own, training, None)
+
+
+def _train(
+    kind: type[WordModel],
+    name: str,
+    own: WordModelSettings,
+    training: TrainingSettings,
+    start: WarmStartSettings | None,
+) -> None:
+    model, vocabulary, info, curve = fit_word_model(kind, own, name, training, start)
     tensors = {"input": as_array(model.input), "output": as_array(model.output)}
     save_trained(name, "additive", vocabulary, tensors, info, curve)
 
@@ -55,8 +66,8 @@ def fit_word_model(
     build: Callable[[Vocabulary, Own, TrainingSettings], Trained],
     own: Own,
     name: str,
-    settings: Settings,
     training: TrainingSettings,
+    start: WarmStartSettings | None,
 ) -> tuple[Trained, Vocabulary, dict[str, object], LossCurve]:
     """Train afresh, from the user's vectors or from a release. The dictionary is for the model's card."""
     vocabulary, shards = read_vocabulary(layout.VOCABULARY), open_dataset(layout.SHARDS, schemas.SHARDS)
@@ -65,7 +76,7 @@ def fit_word_model(
         vocabulary, rows, vectors = extend_vocabulary(vocabulary, given)
     model = build(vocabulary, own, training)
 
-    if warm := warm_start(settings, name):
+    if warm := warm_start(start, name):
         curve = warm.fit(model, vocabulary, shards, own.epochs, training)
     else:
         if given:

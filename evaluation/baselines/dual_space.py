@@ -1,4 +1,4 @@
-"""The `dual-space` stage: the domain and function spaces of Turney (2012), from counts."""
+"""The `count` stage: the domain and function spaces of Turney (2012), from counts."""
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,6 @@ from phrasemill.evaluation.baselines.plf.space import positive_pmi
 from phrasemill.model.folder import save_model
 from phrasemill.model.tensors import Floats
 from phrasemill.pipeline.dual_contexts import KIND_SHIFT, NOUN, count_contexts
-from phrasemill.settings import Settings
 from phrasemill.workspace import layout
 
 _MOST_CONTEXTS = 50_000
@@ -37,13 +36,15 @@ def factorise(counts: pa.Table, words: int) -> tuple[Floats, Floats]:
     return left[:, real].astype(np.float32), values[real]
 
 
-def run(settings: Settings) -> None:
-    folder, vocabulary = layout.WEIGHTS / "dual-space", read_vocabulary(layout.VOCABULARY)
+def run(name: str, *, held_out: float) -> None:
+    folder, vocabulary = layout.WEIGHTS / name, read_vocabulary(layout.VOCABULARY)
     parsed = open_dataset(layout.PARSED, schemas.PARSED)
-    counts = count_contexts(parsed, layout.VOCABULARY, settings.vocabulary.held_out, folder)
+    counts = count_contexts(parsed, layout.VOCABULARY, held_out, folder)
     is_domain = counts["context"].to_numpy() >> KIND_SHIFT == NOUN
-    for name, own in (("domain", is_domain), ("function", ~is_domain)):
+    for space, own in (("domain", is_domain), ("function", ~is_domain)):
         left, values = factorise(counts.filter(own), len(vocabulary))
         tensors = {"input": left, "singular_values": values}
-        save_model(folder / name, name=name, kind="additive", vocabulary=vocabulary, tensors=tensors, info={})
+        save_model(
+            folder / space, name=space, kind="additive", vocabulary=vocabulary, tensors=tensors, info={}
+        )
     print(f"dual-space: {len(counts):,} pairs of a word and a context")

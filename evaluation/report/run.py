@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.findings import SCORES, Findings, read_findings
 from phrasemill.evaluation.scores import TaskScores
 from phrasemill.evaluation.supervised.results import TaskResults, read_results
-from phrasemill.settings import Settings
 from phrasemill.workspace import layout
 
 _PERPLEXITY_VERSION = 1
@@ -52,13 +52,13 @@ class Run:
         return [task for task in self.findings.tasks if task.split == split and level in (None, task.level)]
 
 
-def read_run(settings: Settings) -> Run:
+def read_run(models: Sequence[str], pair_tasks: Sequence[str]) -> Run:
     documents = open_dataset(layout.DOCUMENTS, schemas.DOCUMENTS).manifest
     parsed = open_dataset(layout.PARSED, schemas.PARSED).manifest
     vocabulary = open_dataset(layout.VOCABULARY, schemas.VOCABULARY).manifest
-    curves = {name: _read_curve(layout.CURVES / f"{name}.csv") for name in settings.models}
+    curves = {name: _read_curve(layout.CURVES / f"{name}.csv") for name in models}
     manifests = [documents, parsed, vocabulary]
-    supervised = [read_results(layout.SUPERVISED / name) for name in settings.supervised.all_tasks]
+    supervised = [read_results(layout.SUPERVISED / name) for name in pair_tasks]
     return Run(
         read_findings(SCORES),
         _read_perplexity(layout.PERPLEXITY),

@@ -11,7 +11,8 @@ from phrasemill.evaluation.report.run import Run, read_run
 from phrasemill.evaluation.report.sections import build_sections
 from phrasemill.evaluation.scores import MEANS, Mean, TaskScores
 from phrasemill.evaluation.tasks import TASKS
-from phrasemill.settings import Settings
+from phrasemill.settings.models import ModelLists
+from phrasemill.settings.supervised import TaskSettings
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.workspace import layout
 
@@ -19,8 +20,8 @@ from phrasemill.workspace import layout
 _SAME_ITEMS = ("ppdb", "semeval", "turney5", "turney10")
 
 
-def run(settings: Settings) -> None:
-    print(write_report(read_run(settings), settings.models, layout.RESULTS))
+def run(lists: ModelLists, supervised: TaskSettings) -> None:
+    print(write_report(read_run(lists.models, supervised.all_tasks), lists.models, layout.RESULTS))
 
 
 def write_report(found: Run, models: Collection[str], folder: Path) -> str:

@@ -13,11 +13,11 @@ from phrasemill.evaluation.supervised.coding import CodedTask, code_task
 from phrasemill.evaluation.supervised.records import Pairs
 from phrasemill.evaluation.supervised.rows import MAIN_ROWS, Row
 from phrasemill.evaluation.supervised.scorers import VectorScorer
+from phrasemill.evaluation.supervised.setup import Setup
 from phrasemill.evaluation.supervised.tuning import Choice, NotRunError, Tuned, Tuner, make_folds
 from phrasemill.model.folder import SavedModel, read_model
 from phrasemill.model.search import scale_to_unit, unit_rows
 from phrasemill.model.tensors import Floats
-from phrasemill.settings import Settings, resized_name
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.text.features import Integers
 from phrasemill.text.vocabulary import Vocabulary
@@ -35,14 +35,12 @@ _ACCURATE_SHARE = 24_279 / 148_838
 
 
 class Experiment:
-    def __init__(self, pairs: Pairs, training_split: Dataset, settings: Settings) -> None:
-        self._pairs, self._settings, self._seed = pairs, settings, settings.training.seed
-        self.start = read_model(layout.WEIGHTS / settings.fct.start)
+    def __init__(self, pairs: Pairs, training_split: Dataset, setup: Setup) -> None:
+        self._pairs, self._setup, self._seed = pairs, setup, setup.seed
+        self.start = read_model(layout.WEIGHTS / setup.word_model)
         self.task = code_task(pairs, self.start.vocabulary)
-        self._tuner = Tuner(
-            self.task, training_split, make_folds(self.task, settings.supervised.folds), self._seed
-        )
-        self._examples = self.task.examples(settings.supervised.negatives)
+        self._tuner = Tuner(self.task, training_split, make_folds(self.task, setup.chosen.folds), self._seed)
+        self._examples = self.task.examples(setup.chosen.negatives)
         self._clusters = (
             open_dataset(layout.CLUSTERS, schemas.CLUSTERS).read(["cluster"])["cluster"].to_numpy()
         )
@@ -68,13 +66,13 @@ class Experiment:
 
     @cached_property
     def _language_model(self) -> SavedModel:
-        if "fct-lm" not in self._settings.phrase_models:
+        if "fct-lm" not in self._setup.models:
             raise NotRunError("it needs fct-lm in phrase_models")
         return read_model(layout.WEIGHTS / "fct-lm")
 
     @cached_property
     def _tree_model(self) -> SavedModel:
-        if "tree-fct" not in self._settings.tree_models:
+        if "tree-fct" not in self._setup.models:
             raise NotRunError("it needs tree-fct in tree_models")
         return read_model(layout.WEIGHTS / "tree-fct")
 
@@ -89,8 +87,10 @@ class Experiment:
         if row.objective == "lm":
             return self._language_model.tensors["input"]
         source = self._language_model if row.objective == "pipeline" else self.start
-        if row.dimension not in (None, self._settings.training.dimension):
-            source = read_model(layout.WEIGHTS / resized_name(self._settings.fct.start, row.dimension or 0))
+        if row.dimension not in (None, self._setup.dimension):
+            source = read_model(
+                layout.WEIGHTS / layout.resized_name(self._setup.word_model, row.dimension or 0)
+            )
         return unit_rows(source.tensors["input"])
 
     def _index(self, row: Row) -> FeatureIndex:
@@ -118,7 +118,7 @@ class Experiment:
     def _corpus_phrases(self, epochs: float) -> float:
         if not (count := training_phrase_count(self._corpus)):
             raise NotRunError("the corpus has no phrases to train on")
-        return self._settings.supervised.corpus_phrases or count * epochs
+        return self._setup.chosen.corpus_phrases or count * epochs
 
     def _auto_encoder(self, vectors: Floats) -> Tuned:
         passes = self._corpus_phrases(1) / training_phrase_count(self._corpus)
@@ -138,7 +138,7 @@ class Experiment:
     def _train(self, row: Row) -> Tuned:
         if (examples := self._examples) is None:
             raise NotRunError("the training pairs have fewer than two different targets")
-        chosen, task, new_model = self._settings.supervised, self.task, self._model_maker(row)
+        chosen, task, new_model = self._setup.chosen, self.task, self._model_maker(row)
         is_usable = task.can_score(task.parts["train"])
         if row.accurate_only:
             is_usable[math.ceil(_ACCURATE_SHARE * len(is_usable)) :] = False
@@ -150,7 +150,7 @@ class Experiment:
             )
             if row.objective == "joint" and isinstance(model, FctComposer):
                 steps = LanguageModelSteps(
-                    model, self.start, self._corpus, self._settings.fct.negatives, self._seed
+                    model, self.start, self._corpus, self._setup.language_model_negatives, self._seed
                 )
                 each_epoch = self._corpus_phrases(epochs[0]) / epochs[0]
                 trainer.between = lambda share: steps.advance(

@@ -1,7 +1,7 @@
 """The `pairs` stage: every listed task and file of the user's, tagged and split, in `data/pairs`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from phrasemill.datasets import catalogue, schemas
 from phrasemill.datasets.manifests import open_dataset
 from phrasemill.datasets.vocabulary_store import read_vocabulary
+from phrasemill.evaluation.rated_pairs import read_pairs_to_learn
 from phrasemill.evaluation.supervised.inputs import NOT_REACHED
 from phrasemill.evaluation.supervised.own_pairs import read_own_pairs
 from phrasemill.evaluation.supervised.ppdb import read_pack
@@ -21,8 +22,8 @@ from phrasemill.evaluation.supervised.records import (
     write_pairs,
 )
 from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
-from phrasemill.settings import Settings
-from phrasemill.settings.supervised import MAIN_CANDIDATES
+from phrasemill.settings.parsing import ParserSettings
+from phrasemill.settings.supervised import MAIN_CANDIDATES, TaskSettings
 from phrasemill.text.trees import Sentence
 from phrasemill.workspace import layout
 
@@ -33,14 +34,14 @@ if TYPE_CHECKING:
 class _Preparer:
     """Loads the parser, and counts the corpus's phrases, only if a task needs it."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, chosen: TaskSettings, candidates: Sequence[int], parser: ParserSettings) -> None:
+        self._chosen, self._candidate_counts, self._parser_settings = chosen, candidates, parser
 
     @cached_property
     def _parser(self) -> "Parser":
         from phrasemill.parsing.parser import load_parser
 
-        return load_parser(layout.PARSER, self._settings.parser)
+        return load_parser(layout.PARSER, self._parser_settings)
 
     def _parse(self, texts: Sequence[Sequence[str]]) -> list[Sentence]:
         return self._parser.parse_tokens(texts)
@@ -49,7 +50,7 @@ class _Preparer:
     def _candidates(self) -> list[Record]:
         from phrasemill.pipeline.common_phrases import common_phrases
 
-        limit = max([MAIN_CANDIDATES, *self._settings.supervised.candidates])
+        limit = max([MAIN_CANDIDATES, *self._candidate_counts])
         table = common_phrases(open_dataset(layout.PHRASES, schemas.PHRASES), limit, layout.PAIRS)
         words = read_vocabulary(layout.VOCABULARY).words
         return [
@@ -64,7 +65,7 @@ class _Preparer:
         ]
 
     def prepare(self, name: str) -> Pairs:
-        chosen = self._settings.supervised
+        chosen = self._chosen
         if name in chosen.pairs:
             pairs = read_own_pairs(Path(chosen.pairs[name]).expanduser(), self._parse)
         elif name == "ppdb-ngram" and chosen.ppdb_pack:
@@ -79,10 +80,16 @@ class _Preparer:
         return pairs
 
 
-def run(settings: Settings) -> None:
-    not_reached, preparer = json.loads(NOT_REACHED.read_bytes()), _Preparer(settings)
+def check_own_pairs(files: Mapping[str, str]) -> None:
+    """A fault in one should not wait for the parse."""
+    for name in files.values():
+        read_pairs_to_learn(Path(name).expanduser())
+
+
+def run(chosen: TaskSettings, candidates: Sequence[int], parser: ParserSettings) -> None:
+    not_reached, preparer = json.loads(NOT_REACHED.read_bytes()), _Preparer(chosen, candidates, parser)
     layout.PAIRS.mkdir(parents=True, exist_ok=True)
-    for name in settings.supervised.all_tasks:
+    for name in chosen.all_tasks:
         if name in not_reached:
             write_not_run(layout.PAIRS / name, not_reached[name])
         else:

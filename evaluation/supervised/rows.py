@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from phrasemill.settings import Settings
+from phrasemill.evaluation.supervised.setup import Setup
 from phrasemill.text.features import TEMPLATES
 
 CONTROL = "sum-random"
@@ -99,26 +99,26 @@ STUDIES: dict[str, tuple[str, dict[str, Row]]] = {  # the task of each, and its 
 }
 
 
-def _by_dimension(settings: Settings, main: dict[str, Row]) -> dict[str, Row]:
+def _by_dimension(setup: Setup, main: dict[str, Row]) -> dict[str, Row]:
     """The `main` rows at every trained size, and the RNN at the sizes that the paper could afford."""
     rows: dict[str, Row] = {}
-    for size in sorted([*settings.extra_dimensions, settings.training.dimension]):
+    for size in sorted([*setup.extra_dimensions, setup.dimension]):
         for name, row in main.items():
-            is_main = size == settings.training.dimension
+            is_main = size == setup.dimension
             rows |= {name: row} if is_main else {f"{name}-d{size}": replace(row, dimension=size)}
         if size <= _LARGEST_RNN:
             rows[f"rnn-{size}"] = Row("rnn", dimension=size)
     return rows
 
 
-def plan(task: str, settings: Settings) -> dict[str, dict[str, Row]]:
+def plan(task: str, setup: Setup) -> dict[str, dict[str, Row]]:
     """The rows of the task's `main` table, and those of each listed study that the paper runs on it."""
-    chosen = settings.supervised
-    listed = {CONTROL, *chosen.rows, *settings.count_models}
+    chosen = setup.chosen
+    listed = {CONTROL, *chosen.rows, *{"dual-space"}.intersection(setup.models)}
     groups = {"main": {name: row for name, row in MAIN_ROWS.items() if name in listed}}
     groups |= {name: rows for name, (own, rows) in STUDIES.items() if own == task and name in chosen.studies}
     if "dimensions" in chosen.studies and task in ("ppdb", "semeval", "turney"):
-        groups["dimensions"] = _by_dimension(settings, {"sum": _SUM, "fct": _FCT})
+        groups["dimensions"] = _by_dimension(setup, {"sum": _SUM, "fct": _FCT})
     if "speed" in chosen.studies and task == "ppdb":
-        groups["speed"] = _by_dimension(settings, {"fct": _FCT})
+        groups["speed"] = _by_dimension(setup, {"fct": _FCT})
     return groups

@@ -13,9 +13,10 @@ from phrasemill.evaluation.supervised.measures import fitted_threshold, outcomes
 from phrasemill.evaluation.supervised.records import read_pairs, training_data
 from phrasemill.evaluation.supervised.results import Fitted, TaskResults
 from phrasemill.evaluation.supervised.rows import plan
+from phrasemill.evaluation.supervised.setup import Setup
+from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
 from phrasemill.evaluation.supervised.tuning import NotRunError, Tuned
 from phrasemill.model.folder import SavedModel, read_model, save_model
-from phrasemill.settings import Settings
 from phrasemill.settings.supervised import MAIN_CANDIDATES, SAVED_ROWS, tuned_name
 from phrasemill.training.pairs.composers import FctComposer
 from phrasemill.training.pairs.tree_composer import TreeComposer
@@ -41,11 +42,11 @@ def _save(folder: Path, name: str, row: str, tuned: Tuned, start: SavedModel, ta
     )
 
 
-def run_rows(heading: TaskResults, stored: Dataset, settings: Settings, model_folder: Path) -> TaskResults:
+def run_rows(heading: TaskResults, stored: Dataset, setup: Setup, model_folder: Path) -> TaskResults:
     """For a user's pairs, the FCT row that does best on the development split is saved in `model_folder`."""
-    name, pairs, groups = heading.name, read_pairs(stored), plan(heading.name, settings)
-    experiment, is_own = Experiment(pairs, training_data(stored), settings), name in settings.supervised.pairs
-    extra_sizes = settings.supervised.candidates if pairs.kind in ("words", "phrases") else []
+    name, pairs, groups = heading.name, read_pairs(stored), plan(heading.name, setup)
+    experiment, is_own = Experiment(pairs, training_data(stored), setup), name not in PAIR_TASKS
+    extra_sizes = setup.chosen.candidates if pairs.kind in ("words", "phrases") else []
     sizes = {"test": sorted({MAIN_CANDIDATES, *extra_sizes})}
     if "dev" in pairs.splits:
         sizes["dev"] = [size for size in sizes["test"] if size <= MAIN_CANDIDATES]
@@ -67,7 +68,7 @@ def run_rows(heading: TaskResults, stored: Dataset, settings: Settings, model_fo
             model=row.model,
             objective=row.objective,
             tunes_words=row.tunes_words,
-            dimension=None if row.model == "dual-space" else row.dimension or settings.training.dimension,
+            dimension=None if row.model == "dual-space" else row.dimension or setup.dimension,
             chosen=tuned.chosen,
             development=tuned.development,
             examples_per_ms=tuned.examples_per_ms if row_name in groups.get("speed", ()) else None,
@@ -83,7 +84,7 @@ def run_rows(heading: TaskResults, stored: Dataset, settings: Settings, model_fo
     if is_own and not saved_row:
         reason_given = next(skipped[row] for row in SAVED_ROWS if row in skipped)
         remedy = "give more pairs, or a corpus that has their words"
-        raise PhrasemillError(settings.supervised.pairs[name], f"no model was made: {reason_given}", remedy)
+        raise PhrasemillError(f"supervised.pairs.{name}", f"no model was made: {reason_given}", remedy)
 
     return TaskResults(
         name=name,

@@ -11,20 +11,20 @@ from phrasemill.evaluation.tasks import TASKS
 from phrasemill.evaluation.tasks.analogies import ANALOGIES
 from phrasemill.evaluation.yardstick.stored import write_vectors
 from phrasemill.evaluation.yardstick.transformer import Transformer
-from phrasemill.settings import Settings
+from phrasemill.settings.peers import MinilmSettings
 from phrasemill.workspace import layout
 
 
-def run(settings: Settings, name: str) -> None:
+def run(name: str, *, own: MinilmSettings, task_names: list[str]) -> None:
     benchmarks, words = read_benchmarks(layout.BENCHMARKS), read_vocabulary(layout.VOCABULARY).words
-    tasks = [TASKS[task] for task in settings.evaluation.tasks if TASKS[task].benchmark in benchmarks.items]
+    tasks = [TASKS[task] for task in task_names if TASKS[task].benchmark in benchmarks.items]
     sentences, others = sentences_of(tasks, benchmarks), set[str]()
     for task in tasks:
         others.update(text for item in benchmarks.items[task.benchmark] for text in item.texts)
         others.update(words if task.method is ANALOGIES else words[: task.method.candidates])
     rest = sorted(others.difference(sentences))
 
-    transformer = Transformer(settings.minilm.source)
+    transformer = Transformer(own.source)
     print(
         f"{name}: encoding {len(sentences):,} sentences and {len(rest):,} words and phrases", file=sys.stderr
     )

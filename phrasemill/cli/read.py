@@ -54,7 +54,8 @@ def read(
 
 
 def _settings(sources: list[str], changes: list[str]) -> "CorpusSettings":
-    from phrasemill.settings.file import parse_yaml, validate
+    from phrasemill.settings.file import validate
+    from phrasemill.settings.yaml_text import parse_yaml
 
     values: dict[str, Any] = {"sources": sources}
     for change in changes:

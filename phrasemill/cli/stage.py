@@ -3,14 +3,12 @@
 import os
 import threading
 import time
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.workspace import layout
-from phrasemill.workspace.stages import STAGES
 
 app = typer.Typer()
 
@@ -25,14 +23,22 @@ def _exit_with(parent: int) -> None:
 
 
 @app.command(hidden=True)
-def stage(name: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+def stage(name: str, items: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """Run one stage in the current workspace. This is for `dvc.yaml`, and not a stable interface."""
     if "DVC_ROOT" in os.environ:
         threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
     from phrasemill.settings.file import load_settings
+    from phrasemill.workspace.dvc_file import FINGERPRINT
+    from phrasemill.workspace.running import run_as_fingerprinted, run_stage
+    from phrasemill.workspace.stages import STAGES
 
-    modules = {"fingerprint": "phrasemill.cli.fingerprint", **STAGES}
-    if name not in modules:
-        raise PhrasemillError("dvc.yaml", f"there is no stage {name!r}", f"use one of {', '.join(modules)}")
-    settings = load_settings(layout.PARAMS)
-    import_module(modules[name]).run(settings, *(arguments or []))
+    if name == FINGERPRINT:
+        from phrasemill.cli import fingerprint
+
+        fingerprint.run(load_settings(layout.PARAMS))
+    elif name not in STAGES:
+        raise PhrasemillError("dvc.yaml", f"there is no stage {name!r}", "run `phrasemill upgrade .`")
+    elif layout.FINGERPRINTS.exists():
+        run_as_fingerprinted(name, *(items or []))
+    else:
+        run_stage(load_settings(layout.PARAMS), name, *(items or []))

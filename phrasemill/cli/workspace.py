@@ -78,6 +78,7 @@ def init(
     """Make a workspace: a folder with dvc.yaml and params.yaml."""
     from phrasemill.settings.file import check_inputs_are_safe, render_settings
     from phrasemill.settings.profiles import PROFILES, profile_settings
+    from phrasemill.workspace.dvc_file import new_dvc_file
 
     workspace = Path(os.path.normpath(folder.absolute()))
     for name in ("dvc.yaml", layout.PARAMS, ".dvc"):
@@ -109,7 +110,7 @@ def init(
 
     files = {
         str(layout.PARAMS): render_settings(settings),
-        "dvc.yaml": (PROFILES / "workspace/dvc.yaml").read_text(encoding="utf-8"),
+        "dvc.yaml": new_dvc_file(),
         ".dvc/config": (PROFILES / "workspace/dvc-config").read_text(encoding="utf-8"),
     }
     for name, lines in _GIT_IGNORES.items():

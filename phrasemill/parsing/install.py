@@ -6,7 +6,7 @@ from pathlib import Path
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.runtime import environment
-from phrasemill.settings import Settings
+from phrasemill.runtime.devices import check_device
 from phrasemill.storage.files import file_digest, value_digest, write_json
 from phrasemill.workspace import layout
 
@@ -79,5 +79,9 @@ def parser_digest(folder: Path) -> str:
     return str(json.loads((folder / _DESCRIPTION).read_bytes())["digest"])
 
 
-def run(settings: Settings) -> None:
-    install_parser(settings.parser.models, layout.PARSER)
+def check_parser_device(device: str) -> None:
+    check_device(device, "parser.device")
+
+
+def run(models: str) -> None:
+    install_parser(models, layout.PARSER)

@@ -60,7 +60,8 @@ def _try_candidate(inputs: Inputs, current: Release | None, reproduce: Callable[
     base, gate = _base(inputs.settings, current, kept), Gate.of(inputs.settings.gate)
     if current:
         _say(f"changed since {current.name}: {', '.join(inputs.changes(current)) or 'releases.base'}")
-    settings = pin(layout.PARAMS, "warm_start", "release", _start(inputs, current, kept))
+    pin(layout.PARAMS, "warm_start.release", _start(inputs, current, kept))
+    settings = load_settings(layout.PARAMS)
     candidate = Candidate(Inputs(settings, inputs.corpus, inputs.outside), gate, current, base, kept)
     # Listed now: a file that arrives or changes during the run must still be new to the next one.
     _say(f"the corpus has {len(candidate.inputs.files):,} files")
@@ -78,7 +79,7 @@ def _try_candidate(inputs: Inputs, current: Release | None, reproduce: Callable[
         return _promoted(release)
     offenders = release.offenders if settings.gate.quarantine else {}
     if offenders:
-        pin(layout.PARAMS, "corpus", "quarantine", load_settings(layout.PARAMS).corpus.quarantine | offenders)
+        pin(layout.PARAMS, "corpus.quarantine", load_settings(layout.PARAMS).corpus.quarantine | offenders)
         _say(f"added to corpus.quarantine: {', '.join(offenders)}")
     stays = f"{current.name} stays current" if current else "there is no current release"
     return Result("rejected", f"{release.name} was rejected, and {stays}", release, list(offenders))

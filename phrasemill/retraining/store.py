@@ -12,7 +12,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.retraining.record import Release, read_release
 from phrasemill.settings import Settings
 from phrasemill.settings.pinning import pin
-from phrasemill.settings.retraining import RELEASE_NAME
+from phrasemill.settings.warm_start import RELEASE_NAME
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.workspace import layout
 from phrasemill.workspace.lineage import RECORD
@@ -100,7 +100,7 @@ def complete_promotion() -> Release | None:
         _PROMISED.unlink(missing_ok=True)
         return None
     release = read_release(layout.RELEASES / _PROMISED.readlink().name)
-    pin(layout.PARAMS, "releases", "base", release.base)
+    pin(layout.PARAMS, "releases.base", release.base)
     _PROMISED.replace(CURRENT)
     _flush(layout.RELEASES)
     return release

@@ -1,12 +1,13 @@
 """`params.yaml`: everything that changes results. The defaults are the quick start."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.settings.evaluation import EvaluationSettings
 from phrasemill.settings.inventory import InventorySettings
+from phrasemill.settings.models import ModelLists
 from phrasemill.settings.parsing import (
     ClusterSettings,
     ParserSettings,
@@ -14,9 +15,9 @@ from phrasemill.settings.parsing import (
     TreeSettings,
     VocabularySettings,
 )
-from phrasemill.settings.peers import GensimSettings, MinilmSettings, PeerName
-from phrasemill.settings.retraining import GateSettings, ReleaseSettings, WarmStartSettings
-from phrasemill.settings.section import Section
+from phrasemill.settings.peers import GensimSettings, MinilmSettings
+from phrasemill.settings.retraining import GateSettings, ReleaseSettings
+from phrasemill.settings.section import Mark
 from phrasemill.settings.supervised import SupervisedSettings, tuned_name
 from phrasemill.settings.training import (
     CbowSettings,
@@ -27,39 +28,24 @@ from phrasemill.settings.training import (
     TreeFctSettings,
     WordModelSettings,
 )
+from phrasemill.settings.warm_start import WarmStartSettings
 
 
-class Settings(Section):
-    corpus: CorpusSettings = CorpusSettings()
+class Settings(ModelLists):
+    corpus: Annotated[CorpusSettings, Mark.STAYS_WARM] = CorpusSettings()
     parser: ParserSettings = ParserSettings()
     vocabulary: VocabularySettings = VocabularySettings()
     trees: TreeSettings = TreeSettings()
     clusters: ClusterSettings = ClusterSettings()
     phrases: PhraseSettings = PhraseSettings()
     inventory: InventorySettings = InventorySettings()
-    word_models: list[Literal["skipgram", "cbow", "cphrase"]] = Field(
-        ["skipgram", "cbow", "cphrase"], description="skipgram is needed: the clusters come from it"
-    )
-    controls: list[Literal["cphrase-random"]] = Field(
-        [], description="cphrase-random is C-PHRASE over random trees"
-    )
-    phrase_models: list[Literal["fct-lm", "sum-lm", "fct-hs", "sum-hs"]] = Field(
-        ["fct-lm", "sum-lm"],
-        description="sum-lm is FCT's baseline; fct-hs and sum-hs use the hierarchical softmax",
-    )
-    tree_models: list[Literal["tree-fct"]] = Field(["tree-fct"], description="C-PHRASE with learned weights")
-    count_models: list[Literal["dual-space"]] = Field([], description="dual-space is a supervised baseline")
-    extra_seeds: list[int] = Field([], description="train the word models again with each of these seeds")
-    extra_dimensions: list[Annotated[int, Field(ge=1, le=4096)]] = Field(
-        [], description="train fct.start again at these sizes, for the RNN rows and the dimensions study"
-    )
     training: TrainingSettings = TrainingSettings()
     skipgram: WordModelSettings = WordModelSettings()
     cbow: CbowSettings = CbowSettings()
     cphrase: CphraseSettings = CphraseSettings()
     fct: FctSettings = FctSettings()
     tree_fct: TreeFctSettings = TreeFctSettings()
-    finishing: FinishingSettings = Field(
+    finishing: Annotated[FinishingSettings, Mark.STAYS_WARM] = Field(
         FinishingSettings(), description="for tree-fct, and for a second row of each peer"
     )
     supervised: SupervisedSettings = SupervisedSettings()
@@ -67,44 +53,13 @@ class Settings(Section):
     warm_start: WarmStartSettings = WarmStartSettings()
     gate: GateSettings = GateSettings()
     releases: ReleaseSettings = ReleaseSettings()
-    peers: list[PeerName] = Field([], description="gensim's skipgram, cbow, fasttext; needs the peers extra")
     gensim: GensimSettings = GensimSettings()
-    yardsticks: list[Literal["minilm"]] = Field([], description="minilm is a transformer; needs it too")
     minilm: MinilmSettings = MinilmSettings()
-
-    @property
-    def models(self) -> list[str]:
-        """Every model with a folder in `data/weights`, apart from those of extra seeds."""
-        return [*self.word_models, *self.controls, *self.phrase_models, *self.tree_models]
 
     @property
     def packaged_models(self) -> list[str]:
         """Every model with a folder in `models`."""
         return [*self.models, *map(tuned_name, self.supervised.pairs)]
-
-    @field_validator(
-        "word_models",
-        "controls",
-        "phrase_models",
-        "tree_models",
-        "count_models",
-        "extra_seeds",
-        "extra_dimensions",
-        "peers",
-        "yardsticks",
-    )
-    @classmethod
-    def _listed_once(cls, items: list[object]) -> list[object]:
-        if len(set(items)) < len(items):
-            raise ValueError("an item is listed twice")
-        return items
-
-    @field_validator("word_models")
-    @classmethod
-    def _has_skipgram(cls, names: list[str]) -> list[str]:
-        if "skipgram" not in names:
-            raise ValueError("skipgram must be listed, because clusters and FCT start from it")
-        return names
 
     @model_validator(mode="after")
     def _seeds_are_new(self) -> Self:
@@ -131,13 +86,3 @@ class Settings(Section):
         if unknown := set(self.gate.models) - set(self.packaged_models):
             raise ValueError(f"gate.models lists {min(unknown)}, which no list of models does")
         return self
-
-
-def seeded_name(model: str, seed: int) -> str:
-    """The folder in `data/weights` of a word model trained with one of the extra seeds."""
-    return f"{model}-seed{seed}"
-
-
-def resized_name(model: str, dimension: int) -> str:
-    """The folder in `data/weights` of a word model trained at one of the extra dimensions."""
-    return f"{model}-d{dimension}"

@@ -5,9 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from phrasemill.settings.section import Section
+from phrasemill.settings.section import Mark, Name, Section
 
-Name = Annotated[str, Field(min_length=1)]
 FormatName = Literal[
     "auto",
     "plain",
@@ -47,7 +46,8 @@ class WikipediaSettings(Section):
 
 
 class CorpusSettings(Section):
-    sources: list[Name] = Field(
+    # This and `quarantine` call for a new release only if they change which files are read.
+    sources: Annotated[list[Name], Mark.PLACE, Mark.NO_RETRAIN] = Field(
         ["catalogue:quick-start"],
         min_length=1,
         description="files, folders, globs, URLs, catalogue:wikipedia",
@@ -56,7 +56,7 @@ class CorpusSettings(Section):
         ["readme", "readme.*", "0readme.*", "licen[cs]e", "licen[cs]e.*", "*.dtd", "*sums", "*sums.txt"],
         description="names to skip inside folders and archives, in any case",
     )
-    quarantine: dict[Name, Name] = Field(
+    quarantine: Annotated[dict[Name, Name], Mark.NO_RETRAIN] = Field(
         {}, description="files that retrain set aside, {name: digest}; each is read again once it changes"
     )
     format: FormatName = Field("auto", description="auto tells each file's format from its content")

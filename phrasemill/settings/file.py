@@ -7,46 +7,29 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
-from phrasemill.storage.files import write_text
+from phrasemill.settings.keys import named_paths
+from phrasemill.settings.section import Mark
+from phrasemill.settings.yaml_text import as_yaml, on_one_line, read_yaml, rewrite
 from phrasemill.text.decoding import decode
 from phrasemill.workspace.layout import OWNED
-
-
-def parse_yaml(text: str, place: object) -> Any:
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = f"not valid YAML ({getattr(error, 'problem', None) or ' '.join(str(error).split())})"
-        remedy = "indent with spaces, and quote values that hold `:`, `*` or `#`"
-        raise PhrasemillError(f"{place}:{mark.line + 1}" if mark else place, cause, remedy) from error
 
 
 def load_settings(path: Path) -> Settings:
     if not path.is_file():
         raise PhrasemillError(path, "there is no such file", "make a workspace with `phrasemill init`")
-    return validate(parse_yaml(decode(path.read_bytes(), path), path), path)
+    return validate(read_yaml(path), path)
 
 
 def check_inputs_are_safe(settings: Settings, workspace: Path) -> None:
     """Refuse an input that a stage would delete, or that holds the workspace's own files."""
-    inputs: list[tuple[str, str | None]] = [("corpus.sources", source) for source in settings.corpus.sources]
-    inputs += [
-        ("parser.models", settings.parser.models),
-        ("training.initial_vectors", settings.training.initial_vectors),
-        ("minilm.source", settings.minilm.source),
-    ]
-    inputs += settings.supervised.files.items()
-    inputs += [("gate.pairs", name) for name in settings.gate.pairs]
     root = workspace.resolve()
-    for key, name in inputs:
-        path = (root / os.path.expanduser(name)).resolve() if name else None  # noqa: PTH111 (Path raises for `~x`)
-        if path and (path == root or any(path.is_relative_to(root / owned) for owned in OWNED)):
+    for key, name in named_paths(settings, Mark.FILE, Mark.PLACE):
+        path = (root / os.path.expanduser(name)).resolve()  # noqa: PTH111 (Path raises for `~x`)
+        if path == root or any(path.is_relative_to(root / owned) for owned in OWNED):
             cause = f"{name} is the workspace itself, or among the outputs that its stages overwrite"
             raise PhrasemillError(key, cause, f"keep it in a folder of its own, outside {', '.join(OWNED)}")
 
@@ -56,7 +39,7 @@ def resave_as_utf8(path: Path) -> bool:
     saved = path.read_bytes()
     if saved.decode(errors="replace").encode() == saved and b"\0" not in saved:
         return False
-    write_text(path, decode(saved, path))
+    rewrite(path, decode(saved, path))
     return True
 
 
@@ -99,5 +82,4 @@ def _lines(section: BaseModel, indent: str) -> Iterator[str]:
             yield f"{gap}{indent}{name}:{comment}"
             yield from _lines(value, indent + "  ")
         else:
-            flow = yaml.safe_dump([plain[name]], default_flow_style=True, allow_unicode=True, width=1 << 30)
-            yield f"{gap}{indent}{name}: {flow.strip()[1:-1]}{comment}"
+            yield f"{gap}{indent}{name}: {as_yaml(on_one_line([plain[name]])).strip()[1:-1]}{comment}"

@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from phrasemill.settings.section import Section
+from phrasemill.settings.section import Mark, Section
 from phrasemill.text.features import MAX_CLUSTERS
 
-Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
+Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$"), Mark.STAYS_WARM]
 
 
 class ParserSettings(Section):
-    models: str = Field(
+    models: Annotated[str, Mark.PLACE] = Field(
         "bundled", min_length=1, description="bundled, fast, stanza (the published models) or a folder"
     )
     device: Device = Field("cpu", description="cpu, cuda or cuda:N")

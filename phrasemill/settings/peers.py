@@ -1,10 +1,10 @@
 """Settings of the models that ours are measured against. They need the `peers` extra."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from phrasemill.settings.section import Section
+from phrasemill.settings.section import Mark, Section
 from phrasemill.settings.training import WordModelSettings
 
 PeerName = Literal["skipgram", "cbow", "fasttext"]
@@ -40,7 +40,7 @@ class GensimSettings(Section):
 
 
 class MinilmSettings(Section):
-    source: str = Field(
+    source: Annotated[str, Mark.PLACE] = Field(
         "sentence-transformers/all-MiniLM-L6-v2",
         min_length=1,
         description="its name on the Hugging Face hub, or a folder with its files",

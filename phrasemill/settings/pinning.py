@@ -1,52 +1,39 @@
-"""Changing one value in `params.yaml`, and nothing else that the user wrote there."""
+"""Changing values in `params.yaml`, and nothing else that the user wrote there."""
 
-import shutil
 from pathlib import Path
+from typing import Any
 
-import yaml
+from ruamel.yaml.comments import CommentedMap
 
-from phrasemill.errors import PhrasemillError
-from phrasemill.settings import Settings
-from phrasemill.settings.file import load_settings, parse_yaml, render_settings, resave_as_utf8, validate
-from phrasemill.storage.files import publishing
+from phrasemill.settings.yaml_text import as_yaml, editing, on_one_line
 
 
-def pin(path: Path, section: str, key: str, value: object) -> Settings:
-    """Set `section.key`, and give the settings as they now are."""
-    before = load_settings(path)
-    values = before.model_dump()
-    values[section][key] = value
-    if (wanted := validate(values, path)) == before:
-        return before
-    resave_as_utf8(path)
-    text = _spliced(path.read_bytes().decode("utf-8-sig"), section, key, value)
-    if not _holds(text, wanted):  # anchors, say, or a section that is left out
-        text = render_settings(wanted)
-    with publishing(path.resolve()) as partial:
-        partial.write_text(text, encoding="utf-8", newline="")
-        shutil.copymode(path, partial)
-    return wanted
+def is_shared(document: CommentedMap, section: CommentedMap) -> bool:
+    """Whether a change to this section would reach another, through an anchor."""
+    return bool(section.anchor.value) and f"*{section.anchor.value}" in as_yaml(document)
 
 
-def _holds(text: str, settings: Settings) -> bool:
-    try:
-        return validate(parse_yaml(text, ""), "") == settings
-    except PhrasemillError:
-        return False
+def put(document: CommentedMap, key: str, value: object) -> None:
+    *names, name = key.split(".")
+    section = document
+    for part in names:
+        if not isinstance(inner := section.get(part), CommentedMap):
+            section[part] = CommentedMap()
+        elif is_shared(document, inner):
+            section[part] = CommentedMap(inner.items())
+        section = section[part]
+    section[name] = on_one_line(value)
 
 
-def _entry(node: yaml.Node | None, key: str) -> tuple[yaml.Node, yaml.Node] | None:
-    entries = node.value if isinstance(node, yaml.MappingNode) else []
-    return next((entry for entry in entries if entry[0].value == key), None)
+def written_value(document: Any, key: str) -> Any:
+    """`...` if the key is left out."""
+    for part in key.split("."):
+        document = document.get(part, ...) if isinstance(document, dict) else ...
+    return document
 
 
-def _spliced(text: str, section: str, key: str, value: object) -> str:
-    outer = _entry(yaml.compose(text, yaml.SafeLoader), section)
-    if not (outer and (entry := _entry(outer[1], key))):
-        return text
-    name, last = entry
-    # A block's own end lies past the comments that follow it.
-    if isinstance(last, yaml.MappingNode) and not last.flow_style:
-        last = last.value[-1][1]
-    flow = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, width=1 << 30).strip()[1:-1]
-    return f"{text[: name.end_mark.index]}: {flow}{text[last.end_mark.index :]}"
+def pin(path: Path, key: str, value: object) -> None:
+    """Set one setting, even if others in the file are wrong."""
+    with editing(path) as document:
+        if written_value(document, key) != value:
+            put(document, key, value)

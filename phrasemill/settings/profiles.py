@@ -6,7 +6,8 @@ from typing import Any
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
-from phrasemill.settings.file import parse_yaml, validate
+from phrasemill.settings.file import validate
+from phrasemill.settings.yaml_text import parse_yaml
 
 PROFILES = Path(__file__).parents[1] / "profiles"
 

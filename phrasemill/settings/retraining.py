@@ -1,30 +1,20 @@
 """Settings of `phrasemill retrain`."""
 
+from typing import Annotated
+
 from pydantic import Field, field_validator
 
 from phrasemill.settings.evaluation import TaskName
-from phrasemill.settings.section import Section
-from phrasemill.settings.supervised import FileName
+from phrasemill.settings.section import Mark, Name, Section
+from phrasemill.settings.warm_start import RELEASE_NAME
 
-RELEASE_NAME = "v[1-9][0-9]*"
 NEW_BASE = "new"
-
-
-class WarmStartSettings(Section):
-    enabled: bool = Field(True, description="retrain goes on from the current release; false trains afresh")
-    release: str | None = Field(
-        None, pattern=f"^{RELEASE_NAME}$", description="the release to start from; retrain pins it"
-    )
-    replay: float = Field(1.0, ge=0, description="words of old text for each word of new text")
-    gain: float = Field(
-        1.0, gt=0, description="a word keeps of its training this times the share by which its count changed"
-    )
 
 
 class GateSettings(Section):
     models: list[str] = Field([], description="the models that must pass; [] is all")
     tasks: list[TaskName] = Field(["men-dev", "stsb-dev"], description="benchmarks to compare releases on")
-    pairs: list[FileName] = Field([], description="files of your own rated pairs, likewise")
+    pairs: Annotated[list[Name], Mark.FILE] = Field([], description="files of your own rated pairs, likewise")
     max_mean_loss: float = Field(1.0, ge=0, description="points below the current or the best release's mean")
     max_task_loss: float = Field(3.0, ge=0, description="likewise, on any one task")
     min_overlap: float = Field(
@@ -48,4 +38,6 @@ class ReleaseSettings(Section):
         pattern=f"^({RELEASE_NAME}|{NEW_BASE})$",
         description="the release whose space all share; retrain pins it; new starts another space",
     )
-    keep: int = Field(3, ge=1, description="keep the latest so many promoted, and as many rejected")
+    keep: Annotated[int, Mark.NO_RETRAIN] = Field(
+        3, ge=1, description="keep the latest so many promoted, and as many rejected"
+    )

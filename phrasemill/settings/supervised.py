@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from phrasemill.settings.section import Section
+from phrasemill.settings.section import Mark, Name, Section
 
 # The keys of `evaluation.supervised`'s registries, named here so that a misspelling fails before any work.
 PairTask = Literal["wordnet", "ppdb", "semeval", "turney", "ppdb-ngram", "bird"]
@@ -26,17 +26,10 @@ _TAKEN_NAMES = {
     *(task + suffix for task in ("turney", "wordnet") for suffix in ("5", "10", "-mrr")),
 }
 
-FileName = Annotated[str, Field(min_length=1)]
 
+class ExperimentSettings(Section):
+    """What is done on each task, whichever tasks are listed."""
 
-class SupervisedSettings(Section):
-    tasks: list[PairTask] = Field(
-        ["wordnet", "ppdb", "semeval", "turney"], description="also ppdb-ngram and bird"
-    )
-    pairs: dict[str, FileName] = Field(
-        {}, description="your own: {NAME: pairs.csv} is scored like a task and makes models/fct-NAME"
-    )
-    ppdb_pack: FileName | None = Field(None, description="a raw PPDB 1.0 or 2.0 pack for ppdb-ngram")
     rows: list[RowName] = Field(
         ["sum", "weighted-sum", "fct", "fct-lm", "fct-pipeline", "fct-joint", "tree-fct-tuned"],
         min_length=1,
@@ -61,16 +54,24 @@ class SupervisedSettings(Section):
         20_000, description="fct-joint and rae read this many in all; null is the whole corpus each epoch"
     )
 
+
+class TaskSettings(Section):
+    tasks: list[PairTask] = Field(
+        ["wordnet", "ppdb", "semeval", "turney"], description="also ppdb-ngram and bird"
+    )
+    pairs: Annotated[dict[str, Name], Mark.FILE] = Field(
+        {}, description="your own: {NAME: pairs.csv} is scored like a task and makes models/fct-NAME"
+    )
+    ppdb_pack: Annotated[Name | None, Mark.FILE] = Field(
+        None, description="a raw PPDB 1.0 or 2.0 pack for ppdb-ngram"
+    )
+
     @property
     def all_tasks(self) -> list[str]:
         return [*self.tasks, *self.pairs]
 
-    @property
-    def files(self) -> dict[str, str]:
-        """The user's files, by the setting that names each."""
-        files = {f"supervised.pairs.{name}": path for name, path in self.pairs.items()}
-        return files | ({"supervised.ppdb_pack": self.ppdb_pack} if self.ppdb_pack else {})
 
+class SupervisedSettings(ExperimentSettings, TaskSettings):
     @field_validator("tasks", "rows", "studies", "candidates", "learning_rates", "epochs", "joint_weights")
     @classmethod
     def _each_once(cls, items: list[object]) -> list[object]:

@@ -1,11 +1,11 @@
 """Settings of the training stages."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from phrasemill.settings.parsing import Device
-from phrasemill.settings.section import Section
+from phrasemill.settings.section import Mark, Section
 
 _TOKENS_TO_READ, _MOST_EPOCHS = 600_000_000, 10
 
@@ -13,13 +13,15 @@ _TOKENS_TO_READ, _MOST_EPOCHS = 600_000_000, 10
 class TrainingSettings(Section):
     dimension: int = Field(300, ge=1, le=4096)
     seed: int = Field(1, ge=0, lt=2**32)
-    workers: int = Field(1, ge=1, description="threads that share the weights; only 1 repeats exactly")
+    workers: Annotated[int, Mark.NO_RETRAIN] = Field(
+        1, ge=1, description="threads that share the weights; only 1 repeats exactly"
+    )
     device: Device = Field("cpu", description="cpu, cuda or cuda:N")
     step_blocks: int = Field(
         0, ge=0, description="blocks a step; 0 is 1 on a CPU and 1024 on a GPU; above 1, AdaGrad replaces SGD"
     )
     adagrad_rate: float = Field(0.18, gt=0, description="the word models' learning rate under AdaGrad")
-    initial_vectors: str | None = Field(
+    initial_vectors: Annotated[str | None, Mark.FILE] = Field(
         None, description="a word2vec, GloVe or fastText file to start from; its words join the vocabulary"
     )
 

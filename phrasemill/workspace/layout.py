@@ -1,4 +1,4 @@
-"""Where each stage's output lies, relative to the workspace. `dvc.yaml` names the same paths."""
+"""Where each stage's output lies, relative to the workspace."""
 
 from pathlib import Path
 
@@ -20,8 +20,19 @@ PAIRS = Path("data/pairs")
 SUPERVISED = Path("data/supervised")
 SUPERVISED_INPUTS = SUPERVISED / "inputs"
 RESULTS = Path("results")
+SCORES = RESULTS / "scores"
 CURVES = RESULTS / "curves"
 PERPLEXITY = RESULTS / "perplexity.json"
 MODELS = Path("models")
 # Written by `retrain`, and no stage's output.
 RELEASES = Path("releases")
+
+
+def seeded_name(model: str, seed: int | str) -> str:
+    """The folder in `data/weights` of a word model trained with one of the extra seeds."""
+    return f"{model}-seed{seed}"
+
+
+def resized_name(model: str, dimension: int | str) -> str:
+    """The folder in `data/weights` of a word model trained at one of the extra dimensions."""
+    return f"{model}-d{dimension}"

@@ -16,8 +16,8 @@ from phrasemill.datasets.manifests import Dataset, Shard, open_dataset, publish_
 from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import SavedModel, read_model
 from phrasemill.pipeline.runner import run_tasks
-from phrasemill.settings import Settings
 from phrasemill.settings.parsing import ClusterSettings
+from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.workspace import layout
 from phrasemill.workspace.lineage import start_folder
 
@@ -45,9 +45,7 @@ def _fit_centres(vectors: NDArray[np.float32], settings: ClusterSettings) -> NDA
 
 def _carried_centres(model: SavedModel, earlier: Dataset, settings: ClusterSettings) -> NDArray[np.float32]:
     """Where the commonest words of each earlier cluster now lie."""
-    if (count := earlier.manifest.details["clusters"]) != settings.count:
-        cause = f"it is {settings.count}, but the release to start from has {count}"
-        raise PhrasemillError("clusters.count", cause, "set warm_start.release to null to train afresh")
+    count = settings.count
     table = earlier.read().slice(0, max(_FITTED_WORDS, count))
     codes = model.vocabulary.codes(table["word"].to_pylist())
     clusters, vectors = table["cluster"].to_numpy()[codes >= 0], model.tensors["input"][codes[codes >= 0]]
@@ -78,7 +76,6 @@ def build_clusters(
     return publish_dataset(folder, schemas.CLUSTERS, shards, details={"clusters": settings.count})
 
 
-def run(settings: Settings) -> None:
-    start = start_folder(settings.warm_start)
-    earlier = open_dataset(start / layout.CLUSTERS, schemas.CLUSTERS) if start else None
-    print(build_clusters(layout.WEIGHTS / "skipgram", settings.clusters, layout.CLUSTERS, earlier).summary())
+def run(clusters: ClusterSettings, start: WarmStartSettings | None) -> None:
+    earlier = open_dataset(start_folder(start) / layout.CLUSTERS, schemas.CLUSTERS) if start else None
+    print(build_clusters(layout.WEIGHTS / "skipgram", clusters, layout.CLUSTERS, earlier).summary())

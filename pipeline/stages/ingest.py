@@ -21,7 +21,6 @@ import numpy as np
 import pyarrow as pa
 from pydantic import TypeAdapter
 
-from phrasemill import text
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import DROPPED, Dataset, Shard, publish_dataset, write_shard
 from phrasemill.errors import PhrasemillError
@@ -29,13 +28,13 @@ from phrasemill.pipeline import readers
 from phrasemill.pipeline.readers import multistream
 from phrasemill.pipeline.readers.records import Example, Tally, distinct_id
 from phrasemill.pipeline.runner import readable_in_parts, run_tasks
-from phrasemill.pipeline.sharding import blocks, planning, spool
+from phrasemill.pipeline.sharding import planning, spool
 from phrasemill.pipeline.sharding.spool import Run, Spool
 from phrasemill.pipeline.sources import CorpusFile, list_corpus
 from phrasemill.pipeline.sources.digests import content_digest
-from phrasemill.settings import Settings
+from phrasemill.runtime.code import code_digest
 from phrasemill.settings.corpus import CorpusSettings
-from phrasemill.storage.files import file_digest, value_digest, write_text
+from phrasemill.storage.files import value_digest, write_text
 from phrasemill.storage.shared_store import shared_store
 from phrasemill.storage.stores import Store
 from phrasemill.workspace import layout
@@ -64,17 +63,8 @@ class _Receipt(NamedTuple):
 _KEPT_RECEIPT = TypeAdapter(tuple[_Receipt, str])
 
 
-def run(settings: Settings) -> None:
-    print(ingest(settings.corpus, layout.DOCUMENTS).summary())
-
-
-def corpus_fingerprint(settings: CorpusSettings) -> dict[str, object]:
-    """Changes exactly when a file's content or name does. Downloads what is missing or out of date.
-
-    Objects in S3 are only listed, and count as changed when their ETag has.
-    """
-    files = list_corpus(settings, refresh=True).files
-    return {"files": len(files), "sha256": value_digest([(f.name, content_digest(f.path)) for f in files])}
+def run(corpus: CorpusSettings) -> None:
+    print(ingest(corpus, layout.DOCUMENTS).summary())
 
 
 def ingest(settings: CorpusSettings, folder: Path) -> Dataset:
@@ -115,16 +105,12 @@ def _plan(read: list[list[Run]], settings: CorpusSettings, tally: Tally, folder:
     return planning.plan_shards(files, marks, settings.shard_words)
 
 
-def _reading_code() -> str:
-    """A spool that other code wrote must not be taken up."""
-    paths = [Path(__file__), Path(spool.__file__), Path(blocks.__file__)]
-    paths += [path for package in (readers, text) for path in sorted(Path(package.__path__[0]).glob("*.py"))]
-    return value_digest([file_digest(path) for path in paths])
-
-
 def _tasks(files: Sequence[CorpusFile], settings: CorpusSettings, scratch: Store) -> Iterator[_Task]:
     """A task is a range of a multistream dump, a large file or many small ones."""
-    recipe = [_reading_code(), settings.model_dump(exclude={"sources", "shard_words", "max_broken_share"})]
+    recipe = [
+        code_digest(__name__),
+        settings.model_dump(exclude={"sources", "shard_words", "max_broken_share"}),
+    ]
 
     def task(group: list[CorpusFile], part: multistream.Range | None, size: int) -> _Task:
         key = value_digest([recipe, part, [(file.name, content_digest(file.path)) for file in group]])

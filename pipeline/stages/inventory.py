@@ -17,7 +17,6 @@ from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.model.variants import is_content
 from phrasemill.pipeline.coding import read_training_rows
 from phrasemill.pipeline.counting import count_keys
-from phrasemill.settings import Settings
 from phrasemill.settings.inventory import InventorySettings
 from phrasemill.text.heads import NOUN_TAGS
 from phrasemill.text.vocabulary import Vocabulary
@@ -146,7 +145,6 @@ def build_inventory(
     return publish_dataset(folder, INVENTORY, [shard], dropped, {"settings": settings.model_dump()})
 
 
-def run(settings: Settings) -> None:
+def run(held_out: float, inventory: InventorySettings) -> None:
     parsed, vocabulary = open_dataset(layout.PARSED, schemas.PARSED), read_vocabulary(layout.VOCABULARY)
-    held_out = settings.vocabulary.held_out
-    print(build_inventory(parsed, vocabulary, settings.inventory, held_out, layout.INVENTORY).summary())
+    print(build_inventory(parsed, vocabulary, inventory, held_out, layout.INVENTORY).summary())

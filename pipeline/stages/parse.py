@@ -30,7 +30,6 @@ from phrasemill.pipeline import parse_cache
 from phrasemill.pipeline.crashes import ChildProcess, parse_around_crashes
 from phrasemill.pipeline.parse_cache import Entry, ParseCache
 from phrasemill.pipeline.runner import run_tasks
-from phrasemill.settings import Settings
 from phrasemill.settings.parsing import ParserSettings
 from phrasemill.storage.files import value_digest, write_text
 from phrasemill.storage.shared_store import shared_store
@@ -145,7 +144,7 @@ def parse_corpus(
     return parsed, sum(outcome.reused for outcome in outcomes)
 
 
-def run(settings: Settings) -> None:
+def run(parser: ParserSettings) -> None:
     documents = open_dataset(layout.DOCUMENTS, schemas.DOCUMENTS)
-    parsed, reused = parse_corpus(documents, layout.PARSER, settings.parser, layout.PARSED)
+    parsed, reused = parse_corpus(documents, layout.PARSER, parser, layout.PARSED)
     print(f"{parsed.summary()}; {reused} of {len(parsed.paths)} shards came from the cache")

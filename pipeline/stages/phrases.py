@@ -21,7 +21,6 @@ from phrasemill.datasets.manifests import (
 )
 from phrasemill.pipeline.coding import word_codes
 from phrasemill.pipeline.runner import run_tasks
-from phrasemill.settings import Settings
 from phrasemill.settings.parsing import PhraseSettings
 from phrasemill.workspace import layout
 
@@ -94,13 +93,13 @@ def _extract(vocabulary: Path, held_out: float, settings: PhraseSettings, folder
     return write_shard(folder / path.name, pa.table(phrases), schemas.PHRASES, counts, dropped)
 
 
-def build_phrases(parsed: Dataset, vocabulary: Path, settings: Settings, folder: Path) -> Dataset:
-    work = partial(
-        _extract, vocabulary.absolute(), settings.vocabulary.held_out, settings.phrases, folder.absolute()
-    )
+def build_phrases(
+    parsed: Dataset, vocabulary: Path, held_out: float, settings: PhraseSettings, folder: Path
+) -> Dataset:
+    work = partial(_extract, vocabulary.absolute(), held_out, settings, folder.absolute())
     return publish_dataset(folder, schemas.PHRASES, run_tasks("phrases", work, parsed.paths, writes=folder))
 
 
-def run(settings: Settings) -> None:
+def run(held_out: float, phrases: PhraseSettings) -> None:
     parsed = open_dataset(layout.PARSED, schemas.PARSED)
-    print(build_phrases(parsed, layout.VOCABULARY, settings, layout.PHRASES).summary())
+    print(build_phrases(parsed, layout.VOCABULARY, held_out, phrases, layout.PHRASES).summary())

@@ -12,7 +12,7 @@ from phrasemill.datasets.manifests import Dataset, Shard, open_dataset, publish_
 from phrasemill.pipeline.binarize import binarize
 from phrasemill.pipeline.coding import read_training_rows, word_codes
 from phrasemill.pipeline.runner import run_tasks
-from phrasemill.settings import Settings
+from phrasemill.settings.parsing import TreeSettings
 from phrasemill.text.features import tag_codes
 from phrasemill.workspace import layout
 
@@ -39,14 +39,14 @@ def _code_shard(vocabulary: Path, held_out: float, keep_unary: bool, folder: Pat
     return write_shard(folder / path.name, pa.table(coded), schemas.SHARDS, counts, dropped)
 
 
-def build_shards(parsed: Dataset, vocabulary: Path, settings: Settings, folder: Path) -> Dataset:
-    keep_unary = settings.trees.unary == "keep"
-    work = partial(
-        _code_shard, vocabulary.absolute(), settings.vocabulary.held_out, keep_unary, folder.absolute()
-    )
+def build_shards(
+    parsed: Dataset, vocabulary: Path, held_out: float, trees: TreeSettings, folder: Path
+) -> Dataset:
+    keep_unary = trees.unary == "keep"
+    work = partial(_code_shard, vocabulary.absolute(), held_out, keep_unary, folder.absolute())
     return publish_dataset(folder, schemas.SHARDS, run_tasks("shards", work, parsed.paths, writes=folder))
 
 
-def run(settings: Settings) -> None:
+def run(held_out: float, trees: TreeSettings) -> None:
     parsed = open_dataset(layout.PARSED, schemas.PARSED)
-    print(build_shards(parsed, layout.VOCABULARY, settings, layout.SHARDS).summary())
+    print(build_shards(parsed, layout.VOCABULARY, held_out, trees, layout.SHARDS).summary())

@@ -14,7 +14,6 @@ from phrasemill.datasets.manifests import Dataset, open_dataset, publish_dataset
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.coding import read_training_rows
 from phrasemill.pipeline.counting import count_keys, sum_counts
-from phrasemill.settings import Settings
 from phrasemill.settings.parsing import VocabularySettings
 from phrasemill.workspace import layout
 
@@ -76,6 +75,6 @@ def build_vocabulary(parsed: Dataset, settings: VocabularySettings, folder: Path
     return publish_dataset(folder, schemas.VOCABULARY, [shard], dropped)
 
 
-def run(settings: Settings) -> None:
+def run(vocabulary: VocabularySettings) -> None:
     parsed = open_dataset(layout.PARSED, schemas.PARSED)
-    print(build_vocabulary(parsed, settings.vocabulary, layout.VOCABULARY).summary())
+    print(build_vocabulary(parsed, vocabulary, layout.VOCABULARY).summary())

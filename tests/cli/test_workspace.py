@@ -11,8 +11,6 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from phrasemill.cli.fingerprint import code_files
-from phrasemill.workspace.stages import STAGES
 from tests.pipeline.operations.helpers import contents
 from tests.samples import TOPICS, as_text, topic_documents
 
@@ -164,21 +162,6 @@ def test_parse_prints_a_tree_a_line(command):
         ["Dogs", "bark.", "-LRB-", "a", "-RRB-"],
         ["Yes"],
     ]
-
-
-def test_every_stage_depends_on_its_own_code():
-    stages = yaml.safe_load((Path(__file__).parents[2] / "dvc.yaml").read_bytes())["stages"]
-    del stages["fingerprint"]
-    for stage in (stage.get("do", stage) for stage in stages.values()):
-        assert f"data/fingerprints/code/{stage['cmd'].split()[3]}.json" in stage["deps"]
-
-    def names(stage):
-        return {"/".join(path.parts[-2:]) for path in code_files(STAGES[stage])}
-
-    assert {"text/tokenizer.py", "spans/network.py"} <= names("parse")
-    assert "training/simd.py" in names("train") - names("parse")
-    assert "catalogue/benchmarks.toml" in names("benchmarks")
-    assert "report/page.html" in names("report")
 
 
 def test_estimate_lists_every_stage_and_leaves_the_workspace_alone(command, first):

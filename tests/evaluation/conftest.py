@@ -8,11 +8,12 @@ from phrasemill.evaluation.benchmark_store import write_benchmarks
 from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.model.folder import SavedModel, save_model
 from phrasemill.model.model import Model
-from phrasemill.settings import Settings, seeded_name
+from phrasemill.settings import Settings
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.text.brackets import read_trees
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.workspace import layout
+from phrasemill.workspace.layout import seeded_name
 
 HOSTILE = ["<script>alert(1)</script>", "=sum(a1:a9)"]
 TREE = "(S (NP (DT The) (NN <script>x</script>)) (VP (VBD sat) (PP (IN on) (NP (DT a) (NN mat)))) (. .))"

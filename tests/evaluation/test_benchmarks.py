@@ -36,13 +36,13 @@ def mirror(tmp_path, monkeypatch):
 
 def test_a_missing_file_is_not_run_until_it_appears(mirror):
     mirror["rg"].unlink()
-    prepare.run(SETTINGS)
+    prepare.run(SETTINGS.evaluation.tasks)
     items, not_run = read_benchmarks(layout.BENCHMARKS)
     assert items == {"wss": [Item(("Rome", "city"), 8)]}
     assert not_run == {"rg": "benchmarks/rg65/EN-RG-65.txt could not be reached"}
 
     mirror["rg"].write_bytes(CONTENT["rg"])
-    prepare.run(SETTINGS)
+    prepare.run(SETTINGS.evaluation.tasks)
     items, not_run = read_benchmarks(layout.BENCHMARKS)
     assert (items["rg"], not_run) == ([Item(("cup", "mug"), 3.5), Item(("cup", "owl"), 0.2)], {})
 
@@ -50,7 +50,7 @@ def test_a_missing_file_is_not_run_until_it_appears(mirror):
 def test_an_error_page_in_place_of_a_file_is_a_checksum_error(mirror):
     mirror["wss"].write_text("<html><h1>404 Not Found</h1></html>")
     with pytest.raises(PhrasemillError, match=r"wordsim_similarity.*wrong checksum"):
-        prepare.run(SETTINGS)
+        prepare.run(SETTINGS.evaluation.tasks)
     assert not layout.BENCHMARKS.exists()
 
 
@@ -58,7 +58,7 @@ def test_a_second_run_writes_the_same_bytes(mirror):
     mirror["rg"].unlink()
     written = []
     for _ in range(2):
-        prepare.run(SETTINGS)
+        prepare.run(SETTINGS.evaluation.tasks)
         written.append({path.name: path.read_bytes() for path in layout.BENCHMARKS.iterdir()})
     assert written[0] == written[1]
     assert set(written[0]) == {"manifest.json", "wss.parquet"}

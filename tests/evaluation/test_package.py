@@ -9,12 +9,12 @@ import pytest
 import phrasemill
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import publish_dataset, write_shard
-from phrasemill.evaluation import package
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
 from phrasemill.evaluation.scores import Policy, Score, TaskScores
 from phrasemill.pipeline.stages.inventory import INVENTORY
 from phrasemill.settings import Settings
 from phrasemill.workspace import layout
+from phrasemill.workspace.running import run_stage
 from tests.model.toy import save_toy
 
 MODELS = {"word_models": ["skipgram"], "phrase_models": ["fct-lm"], "tree_models": []}
@@ -45,7 +45,7 @@ def card(name):
 def test_a_packaged_model_stands_alone_and_gives_the_scored_vectors(name, capsys):
     texts = ["the cost of fuel", "red zzqx", "war"]
     scored = phrasemill.load(layout.WEIGHTS / name).encode(texts)
-    package.run(Settings(**MODELS))
+    run_stage(Settings(**MODELS), "package")
     shutil.move(layout.MODELS / name, "elsewhere")
     shutil.rmtree("data")
     model = phrasemill.load(Path("elsewhere"))
@@ -56,7 +56,7 @@ def test_a_packaged_model_stands_alone_and_gives_the_scored_vectors(name, capsys
 
 
 def test_the_card_gives_corpus_settings_and_the_models_own_scores():
-    package.run(Settings(**MODELS))
+    run_stage(Settings(**MODELS), "package")
     for fact in (
         "| tokens | 34,567 |",
         "Wikipedia contributors",
@@ -70,6 +70,6 @@ def test_the_card_gives_corpus_settings_and_the_models_own_scores():
 
 def test_the_card_keeps_locations_to_itself():
     sources = ["/home/someone/notes/", "https://user:secret@files.example/a/news.jsonl?token=secret/x"]
-    package.run(Settings(**MODELS, corpus={"sources": sources}))
+    run_stage(Settings(**MODELS, corpus={"sources": sources}), "package")
     assert "Sources: notes, news.jsonl\n" in card("skipgram")
     assert not any(word in card("skipgram") for word in ("someone", "secret", "Wikipedia"))

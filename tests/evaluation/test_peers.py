@@ -18,14 +18,11 @@ from tokenizers import BertWordPieceTokenizer
 from phrasemill.cli import fingerprint
 from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation import evaluate
 from phrasemill.evaluation.baselines.fasttext import FastTextSum
 from phrasemill.evaluation.baselines.sif import Sif
 from phrasemill.evaluation.benchmark_store import read_benchmarks, write_benchmarks
 from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.evaluation.peer_checks import yardstick_fingerprint
-from phrasemill.evaluation.report import stage as report
-from phrasemill.evaluation.yardstick import stage as yardstick
 from phrasemill.evaluation.yardstick.transformer import Transformer
 from phrasemill.model.folder import SavedModel, read_model, save_model
 from phrasemill.model.model import load
@@ -35,6 +32,7 @@ from phrasemill.settings import Settings
 from phrasemill.storage.files import write_json
 from phrasemill.training import peers
 from phrasemill.workspace import layout
+from phrasemill.workspace.running import run_stage
 from tests.samples import TOPICS, topic_documents, write_parsed
 
 OWN = {"subsample": 0, "epochs": 3}
@@ -53,7 +51,13 @@ def corpus(tmp_path_factory):
     documents[0][0].tokens[1] = "zzqx"
     parsed = write_parsed(folder / "parsed", documents, shards=2)
     build_vocabulary(parsed, SETTINGS.vocabulary, folder / layout.VOCABULARY)
-    shards = build_shards(parsed, folder / layout.VOCABULARY, SETTINGS, folder / layout.SHARDS)
+    shards = build_shards(
+        parsed,
+        folder / layout.VOCABULARY,
+        SETTINGS.vocabulary.held_out,
+        SETTINGS.trees,
+        folder / layout.SHARDS,
+    )
     vocabulary = read_vocabulary(folder / layout.VOCABULARY)
     peers.write_tokens(shards, vocabulary, folder / "tokens.txt")
     return SimpleNamespace(folder=folder, vocabulary=vocabulary, tokens=folder / "tokens.txt")
@@ -95,7 +99,7 @@ def test_gensim_reads_exactly_our_training_tokens(corpus):
 @pytest.mark.parametrize("name", ["skipgram", "cbow", "fasttext"])
 def test_a_peer_learns_the_topics_and_is_saved_as_a_model(corpus, monkeypatch, name):
     monkeypatch.chdir(corpus.folder)
-    peers.run(SETTINGS, name)
+    run_stage(SETTINGS, "train-peer", name)
     folder = layout.WEIGHTS / f"gensim-{name}"
     model, tensors = load(folder), read_model(folder).tensors
     assert model.vocabulary.words == corpus.vocabulary.words
@@ -113,7 +117,7 @@ def test_a_diverging_peer_names_its_rate(corpus, monkeypatch, tmp_path):
     tensors = {"input": np.full((1, 1), np.inf)}
     monkeypatch.setattr(peers, "peer_tensors", lambda *_: tensors)
     with pytest.raises(PhrasemillError, match=r"lower gensim\.cbow\.learning_rate"):
-        peers.run(SETTINGS, "cbow")
+        run_stage(SETTINGS, "train-peer", "cbow")
     assert not layout.WEIGHTS.exists()
 
 
@@ -199,9 +203,9 @@ def test_the_report_tests_our_means_against_every_peer(
     write_benchmarks(layout.BENCHMARKS, Benchmarks(items, not_run))
     twin = read_model(layout.WEIGHTS / "cbow")
     save_model(layout.WEIGHTS / "gensim-cbow", **vars(twin))
-    yardstick.run(settings, "minilm")
-    evaluate.run(settings)
-    report.run(settings)
+    run_stage(settings, "yardstick", "minilm")
+    run_stage(settings, "evaluate")
+    run_stage(settings, "report")
 
     metrics = json.loads(Path("results/metrics.json").read_text())
     assert metrics["gensim-cbow+sif"] == metrics["cbow+sif"] != metrics["cbow"]

@@ -16,7 +16,9 @@ def measure(folder, held_out):
     settings = Settings.model_validate({"vocabulary": {"held_out": held_out}})
     parsed = write_parsed(folder / "parsed", topic_documents(30), shards=2)
     build_vocabulary(parsed, settings.vocabulary, folder / "vocabulary")
-    phrases = build_phrases(parsed, folder / "vocabulary", settings, folder / "phrases")
+    phrases = build_phrases(
+        parsed, folder / "vocabulary", settings.vocabulary.held_out, settings.phrases, folder / "phrases"
+    )
     vocabulary, rng = read_vocabulary(folder / "vocabulary"), np.random.default_rng(0)
     tensors = {name: np.float32(rng.normal(0, 0.5, (len(vocabulary), 4))) for name in ("input", "output")}
     save_model(folder / "sum", name="sum", kind="additive", vocabulary=vocabulary, tensors=tensors, info={})

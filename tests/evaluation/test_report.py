@@ -10,14 +10,13 @@ from pathlib import Path
 import pytest
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation import evaluate
 from phrasemill.evaluation.findings import SCORES, read_findings
 from phrasemill.evaluation.report import stage as report
 from phrasemill.evaluation.report.tree_drawing import draw_tree
-from phrasemill.parsing import install
 from phrasemill.storage.files import write_json
 from phrasemill.text.brackets import read_trees
 from phrasemill.workspace import layout
+from phrasemill.workspace.running import run_stage
 
 # Loads the report in frames of two widths, and writes down what the browser made of it.
 PROBE = """<body><script>
@@ -43,8 +42,8 @@ for (const width of [360, 1280]) {
 
 
 def run_stages(settings):
-    evaluate.run(settings)
-    report.run(settings)
+    run_stage(settings, "evaluate")
+    run_stage(settings, "report")
 
 
 def read_csv(path):
@@ -181,8 +180,8 @@ def test_a_tuning_run_shows_development_scores_and_no_test_score(
 def test_plf_is_trained_on_the_workspace_and_parses_with_its_parser(tmp_path, monkeypatch, make_workspace):
     monkeypatch.chdir(tmp_path)
     settings = make_workspace(evaluation={"extra_rows": ["plf"]}, parser={"models": "fast"})
-    install.run(settings)
-    evaluate.run(settings)
+    run_stage(settings, "parser")
+    run_stage(settings, "evaluate")
     men, _, msrvid, _ = read_findings(SCORES).tasks
     assert "plf" not in men.rows
     assert msrvid.rows["plf"].covered == 50

@@ -60,8 +60,12 @@ def extract(folder, documents, shards=1, **overrides):
     settings = Settings.model_validate({"vocabulary": {"min_count": 1, "held_out": 0}} | overrides)
     parsed = write_parsed(folder / "parsed", documents, shards)
     build_vocabulary(parsed, settings.vocabulary, folder / "vocabulary")
-    coded = build_shards(parsed, folder / "vocabulary", settings, folder / "shards")
-    phrases = build_phrases(parsed, folder / "vocabulary", settings, folder / "phrases")
+    coded = build_shards(
+        parsed, folder / "vocabulary", settings.vocabulary.held_out, settings.trees, folder / "shards"
+    )
+    phrases = build_phrases(
+        parsed, folder / "vocabulary", settings.vocabulary.held_out, settings.phrases, folder / "phrases"
+    )
     return read_vocabulary(folder / "vocabulary"), coded, phrases
 
 

@@ -1,14 +1,10 @@
-from pathlib import Path
-
 import pytest
 
-import phrasemill
 from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.install import install_parser
-from phrasemill.pipeline.stages.parse import PARSER_VERSION, parse_corpus
+from phrasemill.pipeline.stages.parse import parse_corpus
 from phrasemill.runtime import environment
 from phrasemill.settings.parsing import ParserSettings
-from phrasemill.storage.files import file_digest, value_digest
 from tests.samples import as_text, topic_documents, write_documents
 
 
@@ -82,11 +78,3 @@ def test_two_workers_give_the_rows_of_one_and_download_nothing(parse, tmp_path, 
     together, reused = parse(shards, models="bundled")
     assert len((tmp_path / "watched").read_text()) >= 2
     assert (reused, together.read()) == (0, alone.read())
-
-
-def test_the_cache_version_is_reconsidered_when_parsing_code_changes():
-    """If the change gives other rows, raise PARSER_VERSION. Either way, put the new digest here."""
-    root = Path(phrasemill.__file__).parent
-    files = [root / f"core/{name}.py" for name in ("text", "tokenizer", "heads", "trees", "brackets")]
-    files += sorted(set((root / "parsing").rglob("*.py")) - {root / "parsing/install.py"})
-    assert (PARSER_VERSION, value_digest(list(map(file_digest, files)))[:12]) == (1, "d77e35ca626a")

@@ -86,7 +86,8 @@ def test_a_kill_at_any_step_leaves_a_whole_release_that_the_next_run_can_use(tmp
     )
     action = (
         "with store.locked():\n store.publish(Path('v3'), release)\n store.complete_promotion()\n"
-        " store.prune(store.pin(Path('params.yaml'), 'releases', 'keep', 1))"
+        " store.pin(Path('params.yaml'), 'releases.keep', 1);"
+        " from phrasemill.settings.file import load_settings; store.prune(load_settings(Path('params.yaml')))"
     )
     seen = []
     for step in range(5, 100):  # the first steps only freeze the draft's files

@@ -11,7 +11,7 @@ from phrasemill.datasets.manifests import Dataset, Manifest, Shard
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.model import Model
 from phrasemill.model.queries import Phrase
-from phrasemill.settings.retraining import WarmStartSettings
+from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text import features
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.warm_start import WarmStart

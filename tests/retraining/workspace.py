@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from importlib import import_module
 from itertools import combinations
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from phrasemill.settings.profiles import profile_settings
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.text.brackets import format_tree
 from phrasemill.workspace import layout
-from phrasemill.workspace.stages import STAGES
+from phrasemill.workspace.running import run_stage
 from tests.samples import TOPICS, topic_documents
 
 TOY_SETTINGS = [
@@ -86,7 +85,7 @@ def run_stages(_lock=None):
         *(["train-tree", model] for model in settings.tree_models),
         ["package"],
     ]:
-        import_module(STAGES[name]).run(settings, *arguments)
+        run_stage(settings, name, *arguments)
 
 
 def no_work(_lock):

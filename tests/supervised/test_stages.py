@@ -3,7 +3,6 @@
 import json
 import random
 from contextlib import chdir
-from importlib import import_module
 from itertools import product
 from types import SimpleNamespace
 from typing import get_args
@@ -31,12 +30,13 @@ from phrasemill.evaluation.supervised.records import (
     write_pairs,
 )
 from phrasemill.evaluation.supervised.results import MRR, read_results
+from phrasemill.evaluation.supervised.setup import Setup
 from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
 from phrasemill.pipeline.common_phrases import common_phrases
 from phrasemill.settings.profiles import profile_settings
 from phrasemill.settings.supervised import PairTask, RowName, Study
 from phrasemill.workspace import layout
-from phrasemill.workspace.stages import STAGES
+from phrasemill.workspace.running import run_stage
 from tests.samples import TOPICS, topic_documents, write_parsed
 from tests.supervised.toy import parse
 
@@ -72,7 +72,12 @@ PAIRS = [
 
 
 def stage(name, settings, *arguments):
-    import_module(STAGES[name]).run(settings, *arguments)
+    run_stage(settings, name, *arguments)
+
+
+def setup_of(settings):
+    sizes, models = (settings.training.dimension, settings.extra_dimensions), settings.models
+    return Setup(settings.supervised, [*models, *settings.count_models], "skipgram", *sizes, 15, 1)
 
 
 def split(kind, texts, *names):
@@ -97,7 +102,7 @@ def workspace(tmp_path_factory):
             "train-dimension 50",
             "clusters",
             "phrases",
-            "dual-space",
+            "count dual-space",
             "train-phrases fct-lm",
             "train-phrases fct-hs",
             "train-tree tree-fct",
@@ -170,7 +175,7 @@ def test_joint_training_adds_the_language_model_and_nothing_else(workspace, besi
     settings = profile_settings("quick-start", [], [*SETTINGS, f"supervised.joint_weights=[{weight:.12f}]"])
     stored = open_pairs(workspace.folder / layout.PAIRS / "ppdb")
     with chdir(beside):
-        experiment = Experiment(read_pairs(stored), training_data(stored), settings)
+        experiment = Experiment(read_pairs(stored), training_data(stored), setup_of(settings))
         alone, joint = (
             experiment.run(rows.MAIN_ROWS[name])[0].model.tensors() for name in ("fct", "fct-joint")
         )
@@ -255,7 +260,7 @@ def test_the_papers_profile_lists_every_row_and_study():
     settings = profile_settings("fct-paper", [], [])
     assert set(get_args(PairTask)) == set(PAIR_TASKS)
     assert set(settings.supervised.rows) == set(get_args(RowName)) - {"tree-fct-tuned"}
-    plans = [rows.plan(task, settings) for task in settings.supervised.tasks]
+    plans = [rows.plan(task, setup_of(settings)) for task in settings.supervised.tasks]
     assert [*plans[0]["main"], "tree-fct-tuned"] == list(rows.MAIN_ROWS)
     assert {group for plan in plans for group in plan} == {"main", *get_args(Study)}
     assert (settings.training.dimension, settings.parser.models) == (200, "stanza")

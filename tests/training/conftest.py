@@ -26,6 +26,10 @@ def corpus(tmp_path_factory):
     return SimpleNamespace(
         folder=folder,
         vocabulary=read_vocabulary(vocabulary),
-        shards=build_shards(parsed, vocabulary, settings, folder / "data/shards"),
-        phrases=build_phrases(parsed, vocabulary, settings, folder / "data/phrases"),
+        shards=build_shards(
+            parsed, vocabulary, settings.vocabulary.held_out, settings.trees, folder / "data/shards"
+        ),
+        phrases=build_phrases(
+            parsed, vocabulary, settings.vocabulary.held_out, settings.phrases, folder / "data/phrases"
+        ),
     )

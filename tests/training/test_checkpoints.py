@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.pipeline.stages import clusters
 from phrasemill.runtime import environment
 from phrasemill.settings import Settings
 from phrasemill.settings.file import render_settings
-from phrasemill.training import checkpoints, phrase_stage, word_stage
+from phrasemill.training import checkpoints, phrase_stage
+from phrasemill.workspace.running import run_stage
 
 
 def settings_with(epochs=4, **training):
@@ -30,7 +30,7 @@ def _workspace(corpus, tmp_path, monkeypatch):
 
 
 def train(settings, name):
-    (phrase_stage if name in phrase_stage.PHRASE_MODELS else word_stage).run(settings, name)
+    run_stage(settings, "train-phrases" if name in phrase_stage.PHRASE_MODELS else "train", name)
     return outputs(name)
 
 
@@ -66,7 +66,7 @@ def test_a_resumed_run_equals_one_without_checkpoints(name, step_blocks, monkeyp
     with monkeypatch.context() as patch:
         patch.delenv("PHRASEMILL_CHECKPOINT_SECONDS")
         train(settings, "skipgram")
-        clusters.run(settings)
+        run_stage(settings, "clusters")
         unbroken = train(settings, name)
     stop_half_way(settings, name)
     assert train(settings, name) == unbroken

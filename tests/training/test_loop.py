@@ -8,10 +8,10 @@ import phrasemill
 from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training import word_stage
 from phrasemill.training.loop import LossCurve, Outcome
 from phrasemill.training.models.skipgram import SkipGram
 from phrasemill.training.sampling import NoiseSampler, Subsampler
+from phrasemill.workspace.running import run_stage
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def train(corpus, tmp_path, monkeypatch):
             "training": {"dimension": 8} | (training or {}),
             name: {"epochs": 1, "subsample": 0, "learning_rate": 0.02} | own,
         }
-        word_stage.run(Settings.model_validate(values), name)
+        run_stage(Settings.model_validate(values), "train-control" if "random" in name else "train", name)
         return phrasemill.load(f"data/weights/{name}")
 
     return train

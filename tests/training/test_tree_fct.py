@@ -6,15 +6,14 @@ import torch
 
 import phrasemill
 from phrasemill.model.folder import read_model
-from phrasemill.pipeline.stages import clusters
 from phrasemill.settings import Settings
 from phrasemill.settings.training import CphraseSettings, TrainingSettings, TreeFctSettings
 from phrasemill.text.tree_features import TreeFeatures, frequency_bands
-from phrasemill.training import tree_stage, word_stage
 from phrasemill.training.blocks.tensor_step import Weighting, block_gradients
 from phrasemill.training.loop import fit
 from phrasemill.training.models.cphrase import Cphrase
 from phrasemill.training.models.tree_fct import TreeFct
+from phrasemill.workspace.running import run_stage
 
 CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device"))
 
@@ -89,9 +88,9 @@ def test_the_stage_learns_topics_and_weights(corpus, tmp_path, monkeypatch, step
     values = {"training": training, "skipgram": own, "tree_fct": own, "clusters": {"count": 4}}
     # A few topics hold nearly all the variance here, so whitening would lengthen the vector of "the".
     settings = Settings.model_validate(values | {"finishing": {"whitening": 0}})
-    word_stage.run(settings, "skipgram")
-    clusters.run(settings)
-    tree_stage.run(settings, "tree-fct")
+    run_stage(settings, "train", "skipgram")
+    run_stage(settings, "clusters")
+    run_stage(settings, "train-tree", "tree-fct")
 
     model = phrasemill.load("data/weights/tree-fct")
     assert model.similarity("the rusty car", "truck") > model.similarity("the rusty car", "diamond") + 0.3

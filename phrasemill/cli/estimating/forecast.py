@@ -8,9 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import networkx
-from dvc.repo import Repo
-
 from phrasemill.cli.estimating.sample import Sample
 from phrasemill.cli.estimating.trial import peak_bytes
 from phrasemill.datasets import schemas
@@ -19,22 +16,11 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.runtime import environment
 from phrasemill.settings import Settings
 from phrasemill.settings.file import render_settings
+from phrasemill.settings.keys import with_paths
 from phrasemill.storage.files import write_text
 from phrasemill.workspace import layout
+from phrasemill.workspace.stages import planned_jobs, with_their_inputs
 
-_BEAM_STAGES = ("parse", "vocabulary", "shards", "phrases", "inventory")
-_TRAINING_STAGES = ("train", "train-dimension", "train-phrases", "train-tree", "train-peer")
-# Tables of vocabulary size that a stage holds at its peak, copies included.
-_TABLES_HELD = {
-    "train": 4,
-    "train-phrases": 8,
-    "train-tree": 12,
-    "clusters": 1,
-    "perplexity": 3,
-    "evaluate": 5,
-    "supervised": 8,
-    "package": 2,
-}
 # Heaps' law, fitted to Wikipedia: types grow as tokens ** 0.62, and a share of them reaches min_count.
 _HEAPS_EXPONENT, _HEAPS_SHARE = 0.62, 0.6
 
@@ -47,31 +33,18 @@ class Cost:
     memory_bytes: float
 
 
-def _planned_stages(workspace: Path) -> list[tuple[str, list[str], list[Path]]]:
-    """Each stage's name, arguments and outputs, in an order that can run."""
-    with Repo(str(workspace)) as repo:
-        return [
-            (stage.addressing, stage.cmd.split()[3:], [Path(out.def_path) for out in stage.outs])
-            for stage in networkx.dfs_postorder_nodes(repo.index.graph)
-        ]
+def _from_anywhere(_key: str, name: str) -> str:
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path raises for `~x`)
+    return str(path.absolute()) if path.exists() else name
 
 
 def _trial_settings(settings: Settings, corpus_words: int) -> Settings:
     """Every word of a small sample stays in, and outside files are found from elsewhere."""
-    values = settings.model_dump()
+    values = with_paths(settings, _from_anywhere).model_dump()
     values["vocabulary"]["min_count"] = 1
     values["tree_fct"]["epochs"] = settings.tree_fct.sized_for(corpus_words).epochs
     values["warm_start"]["release"] = None
     values["clusters"]["count"] = min(settings.clusters.count, 10)
-    if Path(settings.parser.models).is_dir():
-        values["parser"]["models"] = str(Path(settings.parser.models).absolute())
-    if settings.training.initial_vectors:
-        values["training"]["initial_vectors"] = str(
-            Path(settings.training.initial_vectors).expanduser().absolute()
-        )
-    own = values["supervised"]
-    own["pairs"] = {name: str(Path(path).expanduser().absolute()) for name, path in own["pairs"].items()}
-    own["ppdb_pack"] = own["ppdb_pack"] and str(Path(own["ppdb_pack"]).expanduser().absolute())
     return Settings.model_validate(values)
 
 
@@ -119,37 +92,26 @@ def forecast(settings: Settings, sample: Sample, scratch: Path) -> Iterator[Cost
     yield Cost("ingest", *reading, peak_bytes() * workers)
 
     sample_types = vocabulary = 1.0
-    for name, arguments, outputs in _planned_stages(Path()):
-        kind = arguments[0]
-        if kind in ("fingerprint", "ingest"):
+    jobs = planned_jobs(settings)
+    needed = with_their_inputs(jobs, lambda job: job.stage.cost.engine is not None)
+    for job in jobs:
+        cost = job.stage.cost
+        if layout.DOCUMENTS in job.writes:
             continue
-        grows = kind in _BEAM_STAGES + _TRAINING_STAGES
         # The first run pays for imports and compiling; the other two differ by the cost of words.
-        runs = (
-            [small, small, large] if grows else [small, large] if kind in ("parser", "clusters") else [large]
-        )
-        seconds, memory = _try_stage(arguments, runs)
-        if kind == "vocabulary":
+        runs = [small, small, large] if cost.engine else [small, large] if job in needed else [large]
+        seconds, memory = _try_stage([job.stage.name, *job.items], runs)
+        if layout.VOCABULARY in job.writes:
             sample_types = open_dataset(large / layout.VOCABULARY, schemas.VOCABULARY).manifest.counts["rows"]
             growth = (words / many / settings.vocabulary.min_count) ** _HEAPS_EXPONENT
             vocabulary = min(_HEAPS_SHARE * sample_types * growth, settings.vocabulary.max_words)
 
-        cores = workers if kind in _BEAM_STAGES else settings.training.workers
+        cores = workers if cost.engine == "beam" else settings.training.workers
         time = seconds[0]
-        if grows:
+        if cost.engine:
             time += max(seconds[2] - seconds[1], 0) / max(many - few, 1) * words / cores
-        by_words = kind in _BEAM_STAGES and kind not in ("vocabulary", "inventory")
-        by_types = not by_words and (grows or kind in ("clusters", "package"))
-        disk = _size(large, outputs) * (
-            words / many if by_words else vocabulary / sample_types if by_types else 1
-        )
-        tables = (
-            _TABLES_HELD.get(kind, 0) * max(vocabulary - sample_types, 0) * settings.training.dimension * 4
-        )
+        scale = {"words": words / many, "vocabulary": vocabulary / sample_types, None: 1}
         # The cache keeps a second copy of the parse.
-        yield Cost(
-            name,
-            time,
-            disk * (1 + (kind == "parse")),
-            (memory + tables) * (cores if kind in _BEAM_STAGES else 1),
-        )
+        disk = _size(large, job.writes) * scale[cost.output_grows_with] * (1 + (layout.PARSED in job.writes))
+        tables = cost.tables * max(vocabulary - sample_types, 0) * settings.training.dimension * 4
+        yield Cost(job.name, time, disk, (memory + tables) * (cores if cost.engine == "beam" else 1))

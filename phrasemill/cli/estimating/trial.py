@@ -6,13 +6,12 @@ import resource
 import sys
 import time
 from contextlib import redirect_stdout
-from importlib import import_module
 from pathlib import Path
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.settings.file import load_settings
 from phrasemill.workspace import layout
-from phrasemill.workspace.stages import STAGES
+from phrasemill.workspace.running import run_stage
 
 
 def peak_bytes() -> int:
@@ -32,7 +31,7 @@ def main() -> None:
         started = time.process_time()
         try:
             with redirect_stdout(sys.stderr):
-                import_module(STAGES[stage]).run(load_settings(layout.PARAMS), *arguments)
+                run_stage(load_settings(layout.PARAMS), stage, *arguments)
         except PhrasemillError as error:
             sys.exit(str(error))
         seconds.append(time.process_time() - started)

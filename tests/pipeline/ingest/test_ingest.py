@@ -11,7 +11,7 @@ from phrasemill.pipeline import readers
 from phrasemill.pipeline.sharding import planning as cutting
 from phrasemill.pipeline.sharding import spool
 from phrasemill.pipeline.sources import digests
-from phrasemill.pipeline.stages.ingest import corpus_fingerprint
+from phrasemill.pipeline.sources.fingerprint import corpus_fingerprint
 from phrasemill.settings.corpus import CorpusSettings
 from tests.pipeline.readers.samples import SAMPLES, jsonl
 

@@ -11,7 +11,7 @@ import yaml
 from phrasemill.datasets import catalogue
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import multistream
-from phrasemill.pipeline.stages.ingest import corpus_fingerprint
+from phrasemill.pipeline.sources.fingerprint import corpus_fingerprint, refresh_corpus
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.settings.file import validate
 from phrasemill.storage.downloads import UnreachableError, download
@@ -21,6 +21,11 @@ DATA = random.Random(1).randbytes(1000)
 ARTICLES = [f"Article number {number} is about otters." for number in range(60)]
 DUMP = "pages-articles-multistream.xml.bz2"
 INDEX = "pages-articles-multistream-index.txt.bz2"
+
+
+def refreshed(settings):
+    refresh_corpus(settings)
+    return corpus_fingerprint(settings)
 
 
 def test_download_goes_on_from_where_it_stopped(server, tmp_path):
@@ -54,14 +59,14 @@ def test_url_is_followed_as_it_changes_and_kept_when_it_goes(server, ingest, cap
     url, path = f"{server.url}/my café.txt", "/my%20caf%C3%A9.txt"
     settings = CorpusSettings(sources=[url])
     server.files[path] = b"Rain fell."
-    before = corpus_fingerprint(settings)
+    before = refreshed(settings)
     # A body would now arrive broken, so none may be asked for.
     server.stops_after = 0
-    assert corpus_fingerprint(settings) == before
+    assert refreshed(settings) == before
     server.files[path], server.stops_after = b"Snow fell.", None
-    after = corpus_fingerprint(settings)
+    after = refreshed(settings)
     server.files.clear()
-    assert before != after == corpus_fingerprint(settings)
+    assert before != after == refreshed(settings)
     assert "using the copy" in capsys.readouterr().err
     assert ingest(url).read().to_pylist() == [{"doc_id": "my café.txt", "text": "Snow fell.", "form": "raw"}]
 
@@ -98,9 +103,9 @@ def test_profile_reads_the_latest_simple_english_dump(wikimedia, server, ingest)
     profile = yaml.safe_load((files("phrasemill") / "profiles/wikipedia.yaml").read_bytes())
     settings = validate(profile, "profile").corpus
     wikimedia("simplewiki", "20260101", ARTICLES[:10])
-    before = corpus_fingerprint(settings)
+    before = refreshed(settings)
     wikimedia("simplewiki", "20260201", ARTICLES)
-    assert before != corpus_fingerprint(settings) == corpus_fingerprint(settings)
+    assert before != refreshed(settings) == refreshed(settings)
     assert ingest(*settings.sources).read()["text"].to_pylist() == ARTICLES
     assert sum(path.endswith(DUMP) for path, _ in server.requests) == 2
 

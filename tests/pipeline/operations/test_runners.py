@@ -59,8 +59,10 @@ def corpus_stages(source, folder):
         patch.setattr(counting, "_MOST_SHARDS_PER_TASK", 1)
         parsed, _ = ingest_and_parse([source], folder, shard_words=1000)
         vocabulary = build_vocabulary(parsed, SETTINGS.vocabulary, folder / "vocabulary").folder
-        build_shards(parsed, vocabulary, SETTINGS, folder / "shards")
-        phrases = build_phrases(parsed, vocabulary, SETTINGS, folder / "phrases")
+        build_shards(parsed, vocabulary, SETTINGS.vocabulary.held_out, SETTINGS.trees, folder / "shards")
+        phrases = build_phrases(
+            parsed, vocabulary, SETTINGS.vocabulary.held_out, SETTINGS.phrases, folder / "phrases"
+        )
         inventory = build_inventory(
             parsed, read_vocabulary(vocabulary), SETTINGS.inventory, 0.1, folder / "inventory"
         )

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.runner import check_runner
 from phrasemill.pipeline.sources import list_corpus
-from phrasemill.pipeline.stages.ingest import corpus_fingerprint, ingest
+from phrasemill.pipeline.sources.fingerprint import corpus_fingerprint
+from phrasemill.pipeline.stages.ingest import ingest
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.storage import stores as storage
 from phrasemill.storage.s3 import S3Store

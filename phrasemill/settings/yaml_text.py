@@ -1,0 +1,87 @@
+"""YAML as DVC reads it, and edits that keep what the user wrote around them."""
+
+import io
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.representer import RoundTripRepresenter
+
+from phrasemill.errors import PhrasemillError
+from phrasemill.storage.files import publishing
+from phrasemill.text.decoding import decode
+
+_COMMENT = re.compile(r"(?:^|(?<=\s))#.*\S", re.MULTILINE)
+_INDENT = re.compile(r"^( {2,8})\w", re.MULTILINE)
+_REMEDY = "indent with spaces, give each key once, and quote values that hold `:`, `*` or `#`"
+
+
+class _Representer(RoundTripRepresenter):
+    """ruamel would write None as nothing."""
+
+
+_Representer.add_representer(
+    type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
+)
+
+
+def _yaml(indent: int = 2) -> YAML:
+    yaml = YAML()
+    yaml.Representer, yaml.preserve_quotes, yaml.width = _Representer, True, 1 << 30
+    yaml.indent(mapping=indent, sequence=indent + 2, offset=indent)
+    return yaml
+
+
+def parse_yaml(text: str, place: object, *, editable: bool = False) -> Any:
+    try:
+        return (_yaml() if editable else YAML(typ="safe")).load(text)
+    except (YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = f"not valid YAML ({getattr(error, 'problem', None) or ' '.join(str(error).split())})"
+        raise PhrasemillError(f"{place}:{mark.line + 1}" if mark else place, cause, _REMEDY) from error
+
+
+def read_yaml(path: Path, *, editable: bool = False) -> Any:
+    return parse_yaml(decode(path.read_bytes(), path), path, editable=editable)
+
+
+def as_yaml(document: object, indent: int = 2) -> str:
+    _yaml(indent).dump(document, text := io.StringIO())
+    return text.getvalue()
+
+
+def on_one_line(value: Any) -> Any:
+    """A list or a mapping that will be written in brackets."""
+    if not isinstance(value, list | dict):
+        return value
+    node = CommentedSeq(value) if isinstance(value, list) else CommentedMap(value)
+    node.fa.set_flow_style()
+    return node
+
+
+def rewrite(path: Path, text: str) -> None:
+    """A link's target is written, and its mode stays."""
+    with publishing(path.resolve()) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")
+        if path.exists():
+            shutil.copymode(path, partial)
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[Any]:
+    """Yield the file's content, and write it back if it has been changed. No comment is lost."""
+    saved = decode(content := path.read_bytes(), path)
+    document = parse_yaml(saved, path, editable=True) or CommentedMap()
+    indent = len(found[1]) if (found := _INDENT.search(saved)) else 2
+    before = as_yaml(document, indent)
+    yield document
+    if (text := as_yaml(document, indent)) != before:
+        # ruamel ties a comment to the item before it, and drops the two together.
+        text += "".join(f"{comment}\n" for comment in _COMMENT.findall(saved) if comment not in text)
+        rewrite(path, text.replace("\n", "\r\n") if b"\r" in content else text)

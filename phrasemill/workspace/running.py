@@ -1,0 +1,40 @@
+"""Running a stage in the current folder."""
+
+from pkgutil import resolve_name
+
+from phrasemill.errors import PhrasemillError
+from phrasemill.settings import Settings
+from phrasemill.settings.file import load_settings
+from phrasemill.settings.warm_start import WarmStartSettings
+from phrasemill.workspace import layout
+from phrasemill.workspace.changes import usable_start
+from phrasemill.workspace.declaration import Job
+from phrasemill.workspace.fingerprints import differences, fingerprint_of, stored_fingerprint
+from phrasemill.workspace.stages import STAGES
+
+
+def _start_of(job: Job) -> WarmStartSettings | None:
+    return usable_start(job.settings)[0] if job.stage.warm else None
+
+
+def run_stage(settings: Settings, name: str, *items: str) -> None:
+    """The stage is given the settings that it declares, and no others."""
+    job = Job(STAGES[name], settings, items)
+    arguments = {keyword: job.value(chosen) for keyword, chosen in job.stage.settings.items()}
+    if job.stage.warm:
+        arguments["start"] = _start_of(job)
+    resolve_name(f"phrasemill.{job.stage.function}")(*items, **arguments)
+
+
+def _confirmed_settings(name: str, items: tuple[str, ...]) -> Settings:
+    job = Job(STAGES[name], load_settings(layout.PARAMS), items)
+    if changed := differences(stored_fingerprint(job), fingerprint_of(job, _start_of(job))):
+        cause = f"{', '.join(changed)} changed after the fingerprint stage"
+        raise PhrasemillError(job.name, cause, "run again, and leave the inputs alone until the run ends")
+    return job.settings
+
+
+def run_as_fingerprinted(name: str, *items: str) -> None:
+    """DVC records a stage's inputs when it ends, so they must be the same before and after."""
+    run_stage(_confirmed_settings(name, items), name, *items)
+    _confirmed_settings(name, items)

@@ -1,0 +1,143 @@
+"""The stages that score, tune and package the models, and report on them."""
+
+from dataclasses import replace
+
+from phrasemill.settings.models import ModelLists
+from phrasemill.settings.supervised import ExperimentSettings, TaskSettings
+from phrasemill.workspace import layout
+from phrasemill.workspace.declaration import Call, Cost, Part, Stage
+from phrasemill.workspace.stages.corpus import HELD_OUT
+
+_LISTS = Part("", ModelLists)
+_PAIR_TASKS = Part("supervised", TaskSettings)
+_MANIFEST = "manifest.json"
+
+_SUPERVISED = Stage(
+    name="supervised",
+    description="Train and score every listed row on one task",
+    function="evaluation.supervised.stage:run",
+    foreach="supervised.tasks",
+    settings={
+        "chosen": Part("supervised", ExperimentSettings),
+        "word_model": "fct.start",
+        "dimension": "training.dimension",
+        "extra_dimensions": "extra_dimensions",
+        "language_model_negatives": "fct.negatives",
+        "seed": "training.seed",
+    },
+    reads=[
+        layout.SUPERVISED_INPUTS / "models.json",
+        layout.PAIRS / "${item}",
+        layout.CLUSTERS,
+        layout.PHRASES,
+    ],
+    writes=[layout.SUPERVISED / "${item}"],
+    cost=Cost(tables=8),
+)
+
+STAGES = [
+    Stage(
+        name="benchmarks",
+        description="Fetch the benchmarks, trying again those that could not be reached",
+        function="evaluation.prepare:run",
+        settings={"tasks": "evaluation.tasks"},
+        writes=[layout.BENCHMARKS],
+        always=True,
+        shapes_models=False,
+    ),
+    Stage(
+        name="yardstick",
+        description="Encode the benchmarks' texts with a transformer",
+        function="evaluation.yardstick.stage:run",
+        foreach="yardsticks",
+        settings={"own": "${item}", "task_names": "evaluation.tasks"},
+        checks=[Call("evaluation.peer_checks:check_yardsticks")],
+        outside={"minilm.source": Call("evaluation.peer_checks:yardstick_fingerprint", "${item}.source")},
+        reads=[layout.BENCHMARKS, layout.VOCABULARY],
+        writes=[layout.WEIGHTS / "${item}"],
+        shapes_models=False,
+    ),
+    Stage(
+        name="perplexity",
+        description="Score phrase models on held-out documents",
+        function="evaluation.perplexity:run",
+        settings={"word_model": "fct.start", "phrase_models": "phrase_models"},
+        reads=[layout.WEIGHTS, layout.PHRASES],
+        writes=[layout.PERPLEXITY],
+        shapes_models=False,
+        cost=Cost(tables=3),
+    ),
+    Stage(
+        name="supervised-inputs",
+        description="Fetch the supervised tasks, trying again those not reached, and note what they use",
+        function="evaluation.supervised.inputs:run",
+        settings={"chosen": "supervised", "lists": _LISTS, "word_model": "fct.start"},
+        reads=[layout.WEIGHTS],
+        writes=[layout.SUPERVISED_INPUTS],
+        always=True,
+        cached=False,
+    ),
+    Stage(
+        name="pairs",
+        description="Read, tag and split the supervised tasks",
+        function="evaluation.supervised.prepare:run",
+        settings={"chosen": _PAIR_TASKS, "candidates": "supervised.candidates", "parser": "parser"},
+        checks=[Call("evaluation.supervised.prepare:check_own_pairs", "supervised.pairs")],
+        reads=[layout.SUPERVISED_INPUTS / "files.json", layout.PARSER, layout.PHRASES, layout.VOCABULARY],
+        writes=[layout.PAIRS],
+    ),
+    _SUPERVISED,
+    replace(
+        _SUPERVISED,
+        name="tune",
+        description="Train and score every listed row on a file of your own pairs, and keep the best",
+        foreach="supervised.pairs",
+    ),
+    Stage(
+        name="evaluate",
+        description="Score the listed models on the benchmarks",
+        function="evaluation.evaluate:run",
+        settings={
+            "lists": _LISTS,
+            "chosen": "evaluation",
+            "finishing": "finishing",
+            "parser": "parser",
+            "held_out": HELD_OUT,
+        },
+        reads=[layout.WEIGHTS, layout.BENCHMARKS, layout.PARSER, layout.PARSED, layout.VOCABULARY],
+        writes=[layout.SCORES],
+        shapes_models=False,
+        cost=Cost(tables=5),
+    ),
+    Stage(
+        name="package",
+        description="Give each model its phrase inventory and its card",
+        function="evaluation.package:run",
+        settings={
+            "lists": _LISTS,
+            "pairs": "supervised.pairs",
+            "sources": "corpus.sources",
+            "parser_models": "parser.models",
+            "vocabulary": "vocabulary",
+        },
+        reads=[layout.PARSED / _MANIFEST, layout.WEIGHTS, layout.INVENTORY, layout.SUPERVISED, layout.SCORES],
+        writes=[layout.MODELS],
+        cost=Cost(output_grows_with="vocabulary", tables=2),
+    ),
+    Stage(
+        name="report",
+        description="Write the metrics, the tables and the report",
+        function="evaluation.report.stage:run",
+        settings={"lists": _LISTS, "supervised": _PAIR_TASKS},
+        reads=[
+            *(folder / _MANIFEST for folder in (layout.DOCUMENTS, layout.PARSED, layout.VOCABULARY)),
+            layout.SUPERVISED,
+            layout.SCORES,
+            layout.PERPLEXITY,
+            layout.CURVES,
+        ],
+        writes=[layout.RESULTS / "tables", layout.RESULTS / "report.html"],
+        metrics=[layout.RESULTS / "metrics.json"],
+        shapes_models=False,
+    ),
+]

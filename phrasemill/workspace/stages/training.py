@@ -1,0 +1,118 @@
+"""The stages that train models, ours and those that they are measured against."""
+
+from pathlib import Path
+
+from phrasemill.settings.peers import PEER_PREFIX
+from phrasemill.workspace import layout
+from phrasemill.workspace.declaration import Call, Cost, Stage
+from phrasemill.workspace.stages.corpus import HELD_OUT
+
+_SENTENCES = [layout.VOCABULARY, layout.SHARDS]
+_WORD_MODEL_COST = Cost("trainer", "vocabulary", tables=4)
+
+
+def _trained(name: str) -> list[Path]:
+    return [layout.WEIGHTS / name, layout.CURVES / f"{name}.csv"]
+
+
+STAGES = [
+    Stage(
+        name="train",
+        description="Train a word model",
+        function="training.word_stage:run",
+        foreach="word_models",
+        settings={"training": "training", "own": "${item}"},
+        checks=[Call("training.checks:check_training", "training")],
+        reads=_SENTENCES,
+        writes=_trained("${item}"),
+        warm=True,
+        cost=_WORD_MODEL_COST,
+    ),
+    Stage(
+        name="train-control",
+        description="Train C-PHRASE without the parser's trees",
+        function="training.word_stage:run",
+        foreach="controls",
+        settings={"training": "training", "own": "cphrase"},
+        reads=_SENTENCES,
+        writes=_trained("${item}"),
+        warm=True,
+        cost=_WORD_MODEL_COST,
+    ),
+    Stage(
+        name="train-seed",
+        description="Train a word model again with another seed",
+        function="training.word_stage:run_with_seed",
+        matrix={"model": "word_models", "seed": "extra_seeds"},
+        settings={"training": "training", "own": "${item.model}"},
+        reads=_SENTENCES,
+        writes=_trained(layout.seeded_name("${item.model}", "${item.seed}")),
+        cost=_WORD_MODEL_COST,
+    ),
+    Stage(
+        name="train-dimension",
+        description="Train FCT's word model again at another size",
+        function="training.word_stage:run_at_dimension",
+        foreach="extra_dimensions",
+        settings={"training": "training", "name": "fct.start", "own": "${fct.start}"},
+        reads=_SENTENCES,
+        writes=_trained(layout.resized_name("${fct.start}", "${item}")),
+        cost=_WORD_MODEL_COST,
+    ),
+    Stage(
+        name="clusters",
+        description="Cluster the skip-gram vectors",
+        function="pipeline.stages.clusters:run",
+        settings={"clusters": "clusters"},
+        reads=[layout.WEIGHTS / "skipgram"],
+        writes=[layout.CLUSTERS],
+        warm=True,
+        cost=Cost(output_grows_with="vocabulary", tables=1),
+    ),
+    Stage(
+        name="train-phrases",
+        description="Train a model of noun phrases, starting from a word model",
+        function="training.phrase_stage:run",
+        foreach="phrase_models",
+        settings={"training": "training", "own": "fct"},
+        reads=[layout.WEIGHTS / "${fct.start}", layout.CLUSTERS, layout.PHRASES],
+        writes=_trained("${item}"),
+        warm=True,
+        cost=Cost("trainer", "vocabulary", tables=8),
+    ),
+    Stage(
+        name="train-tree",
+        description="Train Tree-FCT",
+        function="training.tree_stage:run",
+        foreach="tree_models",
+        settings={"training": "training", "own": "tree_fct", "finishing": "finishing"},
+        reads=[*_SENTENCES, layout.CLUSTERS],
+        writes=_trained("${item}"),
+        warm=True,
+        cost=Cost("trainer", "vocabulary", tables=12),
+    ),
+    Stage(
+        name="count",
+        description="Make a baseline from counts",
+        function="evaluation.baselines.dual_space:run",
+        foreach="count_models",
+        settings={"held_out": HELD_OUT},
+        reads=[layout.PARSED, layout.VOCABULARY],
+        writes=[layout.WEIGHTS / "${item}"],
+    ),
+    Stage(
+        name="train-peer",
+        description="Train one of gensim's models on the same tokens",
+        function="training.peers:run",
+        foreach="peers",
+        settings={
+            "own": "gensim.${item}",
+            **{name: f"training.{name}" for name in ("dimension", "seed", "workers")},
+        },
+        checks=[Call("evaluation.peer_checks:check_peers")],
+        reads=_SENTENCES,
+        writes=[layout.WEIGHTS / (PEER_PREFIX + "${item}")],
+        shapes_models=False,
+        cost=Cost("trainer", "vocabulary"),
+    ),
+]
