@@ -22,7 +22,7 @@ from phrasemill.model.model import Model
 from phrasemill.model.queries import Phrase
 from phrasemill.model.tensors import Floats
 from phrasemill.storage.files import write_json
-from phrasemill.training.phrases.huffman import HuffmanTree, huffman_tree
+from phrasemill.training.models.huffman import HuffmanTree, huffman_tree
 from phrasemill.workspace import layout
 
 _FORMAT_VERSION = 1

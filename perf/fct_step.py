@@ -10,8 +10,8 @@ from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
 from phrasemill.model.folder import read_model
 from phrasemill.settings.training import FctSettings, TrainingSettings
+from phrasemill.training.batches.phrases import PhraseBatch, PhraseExamples
 from phrasemill.training.models.fct import Fct
-from phrasemill.training.phrases.batches import PhraseBatch, PhraseExamples
 from phrasemill.workspace import layout
 
 _PHRASES, _PASS_PHRASES, _CHECKED_PHRASES = 16_384, 102_400, 4096

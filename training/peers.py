@@ -20,7 +20,7 @@ from phrasemill.runtime import environment
 from phrasemill.settings.peers import PEER_PREFIX, FastTextSettings, Word2vecSettings
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.blocks.text import Text
+from phrasemill.training.batches.text import Text
 from phrasemill.workspace import layout
 
 _LONGEST_LINE = 10_000  # gensim ignores the rest of a line

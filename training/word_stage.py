@@ -10,7 +10,7 @@ from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.settings.training import TrainingSettings, WordModelSettings
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.head_start import extend_vocabulary
+from phrasemill.training.initial_vectors import extend_vocabulary
 from phrasemill.training.loop import LossCurve, fit
 from phrasemill.training.models.cbow import Cbow
 from phrasemill.training.models.cphrase import Cphrase

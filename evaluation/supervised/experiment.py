@@ -21,13 +21,13 @@ from phrasemill.model.tensors import Floats
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.text.features import Integers
 from phrasemill.text.vocabulary import Vocabulary
+from phrasemill.training.batches.phrases import training_phrase_count
 from phrasemill.training.loop import fit
 from phrasemill.training.models.rae import Rae
 from phrasemill.training.pairs.composers import Composer, FctComposer, FeatureIndex, RnnComposer
 from phrasemill.training.pairs.joint import LanguageModelSteps
 from phrasemill.training.pairs.trainer import PairTrainer
 from phrasemill.training.pairs.tree_composer import TreeComposer
-from phrasemill.training.phrases.batches import training_phrase_count
 from phrasemill.workspace import layout
 
 # The paper's accurate subset, PPDB's L pack, has 24,279 of its 148,838 training pairs.

@@ -9,7 +9,7 @@ from phrasemill.evaluation.perplexity import path_log_chances
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.training.loop import fit
 from phrasemill.training.models.fct import HierarchicalFct, HierarchicalSum
-from phrasemill.training.phrases.huffman import huffman_tree
+from phrasemill.training.models.huffman import huffman_tree
 from tests.training.test_fct import build
 
 COUNTS = st.lists(st.integers(1, 1000), min_size=2, max_size=40).map(lambda counts: np.sort(counts)[::-1])

@@ -9,7 +9,7 @@ from phrasemill.model.folder import read_model
 from phrasemill.settings import Settings
 from phrasemill.settings.training import CphraseSettings, TrainingSettings, TreeFctSettings
 from phrasemill.text.tree_features import TreeFeatures, frequency_bands
-from phrasemill.training.blocks.tensor_step import Weighting, block_gradients
+from phrasemill.training.batches.tensor_step import Weighting, block_gradients
 from phrasemill.training.loop import fit
 from phrasemill.training.models.cphrase import Cphrase
 from phrasemill.training.models.tree_fct import TreeFct

@@ -9,7 +9,7 @@ import torch
 from phrasemill.datasets import schemas
 from phrasemill.settings import Settings
 from phrasemill.settings.training import TrainingSettings
-from phrasemill.training.blocks.tensor_step import block_gradients
+from phrasemill.training.batches.tensor_step import block_gradients
 from phrasemill.training.loop import fit, step_blocks
 from phrasemill.training.word_stage import WORD_MODELS
 from tests.samples import TOPICS

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from phrasemill.settings.training import TrainingSettings, WordModelSettings
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.blocks.layout import Block, Blocks, consecutive, stack_ranges
-from phrasemill.training.blocks.text import Text, cut_runs
+from phrasemill.training.batches.blocks import Block, Blocks, consecutive, stack_ranges
+from phrasemill.training.batches.text import Text, cut_runs
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel
 
 

@@ -11,8 +11,8 @@ from torch import Tensor
 from phrasemill.datasets.columns import flat_values, list_offsets
 from phrasemill.runtime.compiled import compiled
 from phrasemill.settings.training import CphraseSettings
-from phrasemill.training.blocks.layout import HEAD, NO_HOLE, Block, Blocks, consecutive, stack_ranges
-from phrasemill.training.blocks.text import Text
+from phrasemill.training.batches.blocks import HEAD, NO_HOLE, Block, Blocks, consecutive, stack_ranges
+from phrasemill.training.batches.text import Text
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel
 
 Trees = tuple[NDArray[np.int16], NDArray[np.int64]]

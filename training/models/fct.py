@@ -15,18 +15,18 @@ from phrasemill.model.folder import SavedModel
 from phrasemill.model.tensors import Floats
 from phrasemill.settings.training import FctSettings, TrainingSettings
 from phrasemill.text.features import ABSENT, Integers, feature_keys
-from phrasemill.training.loop import Outcome, decayed, step_blocks
-from phrasemill.training.phrases.batches import (
+from phrasemill.training.batches.phrases import (
     PHRASE_COLUMNS,
     PhraseBatch,
     PhraseExamples,
     phrase_examples,
     training_rows,
 )
-from phrasemill.training.phrases.compiled_step import train_contrastively, train_phrases
-from phrasemill.training.phrases.huffman import huffman_tree
+from phrasemill.training.kernels.phrase_step import train_contrastively, train_phrases
+from phrasemill.training.kernels.tables import RowAdagrad, padded_parameter, padded_rows
+from phrasemill.training.loop import Outcome, decayed, step_blocks
+from phrasemill.training.models.huffman import huffman_tree
 from phrasemill.training.sampling import NoiseSampler
-from phrasemill.training.tables import RowAdagrad, padded_parameter, padded_rows
 
 _PHRASES_PER_CALL = 2048
 # AdaGrad damps the frequent rows; at this multiple of the rate it learns as fast as SGD.

@@ -11,8 +11,8 @@ from torch.nn import functional
 from phrasemill.datasets.columns import flat_values, list_offsets
 from phrasemill.model.tensors import Floats
 from phrasemill.text.features import Integers, Phrases
+from phrasemill.training.batches.phrases import training_rows
 from phrasemill.training.loop import Outcome, decayed
-from phrasemill.training.phrases.batches import training_rows
 
 _BATCH_PHRASES = 256
 _RATE = 0.003

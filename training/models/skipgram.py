@@ -5,8 +5,8 @@ import pyarrow as pa
 import torch
 from torch import Tensor
 
-from phrasemill.training.blocks.layout import NO_HOLE, Block, Blocks, consecutive, stack_ranges
-from phrasemill.training.blocks.text import Text, cut_runs
+from phrasemill.training.batches.blocks import NO_HOLE, Block, Blocks, consecutive, stack_ranges
+from phrasemill.training.batches.text import Text, cut_runs
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel
 
 

@@ -11,12 +11,12 @@ from phrasemill.datasets.columns import flat_values
 from phrasemill.settings.training import TrainingSettings, TreeFctSettings
 from phrasemill.text.tree_features import Memberships, TreeFeatures
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.blocks.layout import Block, Blocks
-from phrasemill.training.blocks.tensor_step import Weighting
-from phrasemill.training.blocks.weighted_pooling import Weighing
+from phrasemill.training.batches.blocks import Block, Blocks
+from phrasemill.training.batches.tensor_step import Weighting
+from phrasemill.training.kernels.tables import RowAdagrad
+from phrasemill.training.kernels.weighted_pooling import Weighing
 from phrasemill.training.loop import Outcome, decayed
 from phrasemill.training.models.cphrase import Cphrase, Trees
-from phrasemill.training.tables import RowAdagrad
 
 # Keeps a rare feature's first small gradient from moving its weight by the whole rate.
 _FIRST_SQUARES = 100.0

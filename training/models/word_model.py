@@ -14,13 +14,13 @@ from torch.nn.functional import logsigmoid
 
 from phrasemill.settings.training import TrainingSettings, WordModelSettings
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.blocks.compiled_step import train_blocks
-from phrasemill.training.blocks.layout import Block, Blocks
-from phrasemill.training.blocks.tensor_step import Weighting, block_gradients
-from phrasemill.training.blocks.weighted_pooling import Weighing
+from phrasemill.training.batches.blocks import Block, Blocks
+from phrasemill.training.batches.tensor_step import Weighting, block_gradients
+from phrasemill.training.kernels.tables import RowAdagrad, padded_parameter, padded_rows
+from phrasemill.training.kernels.weighted_pooling import Weighing
+from phrasemill.training.kernels.word_step import train_blocks
 from phrasemill.training.loop import Outcome, decayed, step_blocks
 from phrasemill.training.sampling import NoiseSampler, Subsampler
-from phrasemill.training.tables import RowAdagrad, padded_parameter, padded_rows
 
 BLOCK_WORDS = 16
 _BLOCKS_PER_CALL = 2048

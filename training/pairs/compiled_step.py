@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.blocks.products import Floats, aligned_zeros
+from phrasemill.training.kernels.composing import Codes, add_row, clear_row, compose_weighted, update_weighted
+from phrasemill.training.kernels.phrase_step import logistic_errors, score_rows, softmax_errors
+from phrasemill.training.kernels.products import Floats, aligned_zeros
+from phrasemill.training.kernels.simd import LANES, prefetch
 from phrasemill.training.pairs.recursing import backpropagate, compose_recursively, update_recursive
 from phrasemill.training.pairs.scaling import compose_scaled, update_scaled
-from phrasemill.training.phrases.compiled_step import logistic_errors, score_rows, softmax_errors
-from phrasemill.training.phrases.composing import Codes, add_row, clear_row, compose_weighted, update_weighted
-from phrasemill.training.simd import LANES, prefetch
 
 WEIGHTED, SCALED = 0, -1  # FCT and Tree-FCT
 

@@ -11,12 +11,12 @@ from torch.nn import functional
 
 from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.features import ABSENT, TAGS, Integers, Phrases, feature_keys, feature_rows
-from phrasemill.training.blocks.products import aligned_zeros
+from phrasemill.training.kernels.products import aligned_zeros
+from phrasemill.training.kernels.tables import padded_parameter, padded_rows
 from phrasemill.training.loop import Outcome
 from phrasemill.training.pairs.compiled_step import WEIGHTED, Tables, encode_items, train_pairs
 from phrasemill.training.pairs.examples import Items, PairBatch
 from phrasemill.training.saving import as_array
-from phrasemill.training.tables import padded_parameter, padded_rows
 
 MOST_MATRICES = 60
 

@@ -7,11 +7,11 @@ import torch
 
 from phrasemill.datasets.manifests import Dataset, read_table
 from phrasemill.model.folder import SavedModel
+from phrasemill.training.batches.phrases import PHRASE_COLUMNS, PhraseExamples, phrase_examples
+from phrasemill.training.kernels.phrase_step import train_contrastively
+from phrasemill.training.kernels.tables import padded_parameter, padded_rows
 from phrasemill.training.pairs.composers import FctComposer
-from phrasemill.training.phrases.batches import PHRASE_COLUMNS, PhraseExamples, phrase_examples
-from phrasemill.training.phrases.compiled_step import train_contrastively
 from phrasemill.training.sampling import NoiseSampler
-from phrasemill.training.tables import padded_parameter, padded_rows
 
 _PHRASES_PER_CALL = 2048
 

@@ -7,9 +7,9 @@ entry of the left child, then of the right, then c. `matrices[i, 0]` says which 
 import math
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.blocks.products import Floats
-from phrasemill.training.phrases.composing import Codes, add_row, clear_row
-from phrasemill.training.simd import LANES, load, splat, store, total
+from phrasemill.training.kernels.composing import Codes, add_row, clear_row
+from phrasemill.training.kernels.products import Floats
+from phrasemill.training.kernels.simd import LANES, load, splat, store, total
 
 
 @compiled

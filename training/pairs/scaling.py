@@ -6,9 +6,9 @@ e_p = Σ w_i e_i, where w is the softmax of the words' feature sums times the nu
 import math
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.blocks.products import Floats
-from phrasemill.training.phrases.composing import Codes, add_row, clear_row
-from phrasemill.training.simd import LANES, load, splat, total
+from phrasemill.training.kernels.composing import Codes, add_row, clear_row
+from phrasemill.training.kernels.products import Floats
+from phrasemill.training.kernels.simd import LANES, load, splat, total
 
 
 @compiled

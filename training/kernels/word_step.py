@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.blocks.clipping import SLOTS, error_masses, to_rates
-from phrasemill.training.blocks.layout import CONTEXTS, NEGATIVES, NODES, WORDS
-from phrasemill.training.blocks.mean_pooling import mean_errors
-from phrasemill.training.blocks.predicting import ERRORS, POSITIONS, SHARES
-from phrasemill.training.blocks.products import (
+from phrasemill.training.batches.blocks import CONTEXTS, NEGATIVES, NODES, WORDS
+from phrasemill.training.kernels.clipping import SLOTS, error_masses, to_rates
+from phrasemill.training.kernels.mean_pooling import mean_errors
+from phrasemill.training.kernels.negative_sampling import ERRORS, POSITIONS, SHARES
+from phrasemill.training.kernels.products import (
     TILE,
     Floats,
     add_products,
@@ -23,8 +23,8 @@ from phrasemill.training.blocks.products import (
     dot_products,
     gather,
 )
-from phrasemill.training.blocks.weighted_pooling import Weighing, weighted_errors
-from phrasemill.training.simd import LANES
+from phrasemill.training.kernels.simd import LANES
+from phrasemill.training.kernels.weighted_pooling import Weighing, weighted_errors
 
 _OUT_OF_REACH = 1e6
 # Logarithms cost more than the step itself, so the reported loss comes from a sample of the blocks.

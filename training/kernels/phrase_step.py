@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.blocks.products import Floats, aligned_zeros
-from phrasemill.training.phrases.batches import PhraseBatch
-from phrasemill.training.phrases.composing import add_row, clear_row, compose_weighted, update_weighted
-from phrasemill.training.simd import LANES, load, prefetch, splat, total
+from phrasemill.training.batches.phrases import PhraseBatch
+from phrasemill.training.kernels.composing import add_row, clear_row, compose_weighted, update_weighted
+from phrasemill.training.kernels.products import Floats, aligned_zeros
+from phrasemill.training.kernels.simd import LANES, load, prefetch, splat, total
 
 _ROWS_AHEAD = 4
 _NO_LABELS = np.empty(0, np.float32)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.blocks.products import Floats
-from phrasemill.training.simd import LANES, load, splat, store, total
+from phrasemill.training.kernels.products import Floats
+from phrasemill.training.kernels.simd import LANES, load, splat, store, total
 
 Codes = NDArray[np.int32]
 

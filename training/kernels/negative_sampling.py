@@ -7,8 +7,8 @@ import math
 from typing import Any
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.blocks.products import Floats
-from phrasemill.training.simd import LANES, clip, load, maximum, splat, store, total
+from phrasemill.training.kernels.products import Floats
+from phrasemill.training.kernels.simd import LANES, clip, load, maximum, splat, store, total
 
 POSITIONS, SHARES, CHANCES, WEIGHTS, POOLED, ERRORS = range(6)
 """The rows of `columns`. SHARES are the negatives' shares of a context; the last four are one node's."""

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.blocks.products import Floats
-from phrasemill.training.simd import LANES, load, maximum, splat, store, total
+from phrasemill.training.kernels.products import Floats
+from phrasemill.training.kernels.simd import LANES, load, maximum, splat, store, total
 
 SLOTS = 1 << 12
 """Repeats of a word meet in a slot. Codes follow frequency, so two frequent words never share one."""

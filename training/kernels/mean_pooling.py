@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.blocks.layout import END, HOLE, START, WINDOW
-from phrasemill.training.blocks.predicting import (
+from phrasemill.training.batches.blocks import END, HOLE, START, WINDOW
+from phrasemill.training.kernels.negative_sampling import (
     CHANCES,
     POOLED,
     SHARES,
@@ -16,8 +16,8 @@ from phrasemill.training.blocks.predicting import (
     node_loss,
     sigmoid,
 )
-from phrasemill.training.blocks.products import Floats
-from phrasemill.training.simd import LANES, load, splat, store, total
+from phrasemill.training.kernels.products import Floats
+from phrasemill.training.kernels.simd import LANES, load, splat, store, total
 
 
 @compiled

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from phrasemill.runtime.compiled import compiled
 from phrasemill.text import features
 from phrasemill.text.tree_features import LENGTH_BANDS, MAX_DISTANCE, PARTS
-from phrasemill.training.blocks.layout import END, HEAD, NO_HOLE, START, WINDOW
-from phrasemill.training.blocks.predicting import (
+from phrasemill.training.batches.blocks import END, HEAD, NO_HOLE, START, WINDOW
+from phrasemill.training.kernels.negative_sampling import (
     CHANCES,
     ERRORS,
     POOLED,
@@ -20,8 +20,8 @@ from phrasemill.training.blocks.predicting import (
     node_loss,
     sigmoid,
 )
-from phrasemill.training.blocks.products import Floats
-from phrasemill.training.simd import LANES, load, splat, splat_at, store, total
+from phrasemill.training.kernels.products import Floats
+from phrasemill.training.kernels.simd import LANES, load, splat, splat_at, store, total
 
 _PART_COUNT = len(PARTS)
 

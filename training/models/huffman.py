@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.text.features import Integers
-from phrasemill.training.phrases.batches import members
+from phrasemill.training.batches.phrases import members
 
 
 @dataclass(frozen=True)

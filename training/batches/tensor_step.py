@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from phrasemill.text.tree_features import Memberships, TreeFeatures
-from phrasemill.training.blocks.layout import CONTEXTS, END, HEAD, NEGATIVES, NODES, START, WORDS, Blocks
+from phrasemill.training.batches.blocks import CONTEXTS, END, HEAD, NEGATIVES, NODES, START, WORDS, Blocks
 
 _SMALLEST_CLASS, _CLASS_RATIO = 42, 1.4
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.simd import LANES, load, prefetch, splat, splat_at, store, store_totals
+from phrasemill.training.kernels.simd import LANES, load, prefetch, splat, splat_at, store, store_totals
 
 Floats = NDArray[np.float32]
 TILE = 4

@@ -1,1 +1,0 @@
-"""Negative sampling in blocks: the shared form of skip-gram, C-BOW and C-PHRASE."""

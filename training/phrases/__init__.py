@@ -1,1 +1,0 @@
-"""Phrases that predict their context words: FCT's language-model objective."""
