@@ -15,10 +15,12 @@ import pyarrow.parquet as pq
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import Origin, Shard, open_dataset, read_table
 from phrasemill.errors import PhrasemillError
+from phrasemill.parsing.identity import Identity, head_rules_digest
 from phrasemill.pipeline.runner import run_tasks
-from phrasemill.storage.files import file_digest
+from phrasemill.storage.files import file_digest, value_digest
 from phrasemill.storage.shared_store import shared_store
 from phrasemill.storage.stores import Store
+from phrasemill.text.trees import with_heads
 
 # A row a sentence. `document` is the place of its document in the shard.
 SCHEMA = pa.schema(
@@ -30,6 +32,7 @@ SCHEMA = pa.schema(
 
 _FOLDER = "parsed"
 _TALLIES = b"tallies"
+_HEAD_RULES = b"head rules"
 _SEAL = b"sha256"
 _BLANK_SEAL = b"0" * 64
 
@@ -39,6 +42,23 @@ class Entry(NamedTuple):
     counts: dict[str, int]
     dropped: dict[str, int]
     crashes: Sequence[tuple[int, str]] = ()  # each document's place, and what it did to the parser
+
+
+def text_digest(texts: Sequence[str], forms: Sequence[str]) -> str:
+    return value_digest([texts, forms])
+
+
+def parse_key(identity: Identity, text: str) -> str:
+    return value_digest([schemas.PARSED.version, identity, text])
+
+
+def _with_new_heads(sentences: pa.Table) -> pa.Table:
+    constituents = [
+        with_heads(tokens, tags, ((node["start"], node["end"], node["label"]) for node in nodes)).constituents
+        for tokens, tags, nodes in zip(*sentences.select(SCHEMA.names[2:]).to_pydict().values(), strict=True)
+    ]
+    field = SCHEMA.field("constituents")
+    return sentences.set_column(SCHEMA.names.index(field.name), field, pa.array(constituents, field.type))
 
 
 def _file(key: str) -> str:
@@ -59,7 +79,7 @@ class ParseCache:
     store: Store
 
     def get(self, key: str) -> Entry | None:
-        """A damaged entry counts as none."""
+        """A damaged entry counts as none. Heads are those of the present rules."""
         try:
             data = self.store.read(_file(key))
         except FileNotFoundError:
@@ -72,15 +92,21 @@ class ParseCache:
             entry = Entry(file.read(use_threads=False).cast(SCHEMA), **json.loads(notes[_TALLIES]))
         except (OSError, KeyError, TypeError, ValueError, pa.ArrowException):
             return None
-        self.store.touch(_file(key))
+        if notes.get(_HEAD_RULES) == head_rules_digest().encode():
+            self.store.touch(_file(key))
+        else:
+            self.put(key, entry := entry._replace(sentences=_with_new_heads(entry.sentences)))
         return entry
 
-    def put(self, key: str, entry: Entry) -> None:
+    def put(self, key: str, entry: Entry, head_rules: str | None = None) -> None:
+        rules = head_rules_digest() if head_rules is None else head_rules
         tallies = {"counts": entry.counts, "dropped": entry.dropped, "crashes": entry.crashes}
         sink = pa.BufferOutputStream()
         with pq.ParquetWriter(sink, SCHEMA, compression="zstd", write_page_checksum=True) as writer:
             writer.write_table(entry.sentences)
-            writer.add_key_value_metadata({_TALLIES: json.dumps(tallies), _SEAL: _BLANK_SEAL})
+            writer.add_key_value_metadata(
+                {_TALLIES: json.dumps(tallies), _HEAD_RULES: rules, _SEAL: _BLANK_SEAL}
+            )
         blank = sink.getvalue().to_pybytes()
         self.store.write(_file(key), _swap_seal(blank, _BLANK_SEAL, _seal(key, blank)))
 
@@ -88,10 +114,17 @@ class ParseCache:
         return {Path(item.key).stem for item in self.store.under(_FOLDER).items()}
 
 
-def origin_of(key: str, entry: Entry, shard: Path) -> Origin:
+def origin_of(key: str, text: str, entry: Entry, shard: Path) -> Origin:
     numbers = entry.sentences["document"].to_numpy()
     skipped = np.setdiff1d(np.arange(numbers.max(initial=0)), numbers).tolist()
-    return Origin(key=key, sha256=file_digest(shard), skipped=skipped, crashes=list(entry.crashes))
+    return Origin(
+        key=key,
+        sha256=file_digest(shard),
+        text=text,
+        head_rules=head_rules_digest(),
+        skipped=skipped,
+        crashes=list(entry.crashes),
+    )
 
 
 def _restore(cache: ParseCache, task: tuple[Path, Shard, Origin]) -> bool:
@@ -103,7 +136,7 @@ def _restore(cache: ParseCache, task: tuple[Path, Shard, Origin]) -> bool:
     ranks = np.cumsum(rows["sentence"].to_numpy() == 0) - 1
     places = np.delete(np.arange(ranks.max(initial=0) + 1 + len(origin.skipped)), origin.skipped)
     sentences = rows.add_column(0, "document", pa.array(places[ranks])).cast(SCHEMA)
-    cache.put(origin.key, Entry(sentences, shard.counts, shard.dropped, origin.crashes))
+    cache.put(origin.key, Entry(sentences, shard.counts, shard.dropped, origin.crashes), origin.head_rules)
     return True
 
 

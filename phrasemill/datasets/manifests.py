@@ -24,6 +24,8 @@ class Origin(BaseModel, frozen=True):
 
     key: str
     sha256: str
+    text: str = ""  # a digest of the documents
+    head_rules: str = ""  # a digest of those that gave its heads
     skipped: list[int]  # the places of documents that gave no row
     crashes: list[tuple[int, str]]
 

@@ -12,6 +12,7 @@ from phrasemill.workspace import layout
 
 BUNDLED = Path(__file__).parent / "bundled"
 RESOURCES = "resources.json"
+SPAN_MODEL = Path("en/spans/model.safetensors")
 PROCESSORS = "tokenize,pos,constituency"
 _DESCRIPTION = "parser.json"
 _FORMAT_VERSION = 1
@@ -65,12 +66,17 @@ def find_models(models: str) -> Path:
     return local_folder(models) or _download_published()
 
 
+def models_digest(models: str, folder: Path) -> str:
+    files = _model_files(folder)
+    return value_digest([models == "fast", {name: file_digest(path) for name, path in files.items()}])
+
+
 def install_parser(models: str, folder: Path) -> None:
     files = _model_files(find_models(models))
     for name, path in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / name)
-    digest = value_digest([models == "fast", {name: file_digest(folder / name) for name in files}])
+    digest = models_digest(models, folder)
     write_json(folder / _DESCRIPTION, {"version": _FORMAT_VERSION, "digest": digest})
 
 

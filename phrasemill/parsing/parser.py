@@ -14,7 +14,7 @@ import stanza
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.document import LightDocument, parsed_sentences, token_lists
-from phrasemill.parsing.install import PROCESSORS
+from phrasemill.parsing.install import PROCESSORS, SPAN_MODEL
 from phrasemill.parsing.limits import paragraph_pieces, sentence_pieces, without_blobs
 from phrasemill.parsing.variants import RULES, SPANS
 from phrasemill.runtime.devices import check_device
@@ -23,7 +23,6 @@ from phrasemill.text.brackets import read_trees
 from phrasemill.text.normalization import normalize
 from phrasemill.text.trees import Sentence
 
-SPAN_MODEL = Path("en/spans/model.safetensors")
 # These bound the number of Stanza's per-word objects alive at once.
 _TOKENIZER_CHARACTERS = 200_000
 _PARSER_SENTENCES = 8_000

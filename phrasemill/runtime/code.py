@@ -61,17 +61,22 @@ def _summary(file: Path) -> _Summary:
 
 
 def code_files(*modules: str, without: Collection[str] = ()) -> set[Path]:
-    """The modules, everything of ours that they import, and the data files that those name."""
+    """The modules, everything of ours that they import, and the data files that those name.
+
+    Imports of what `without` names within phrasemill, such as `text.heads` or `storage`, are not followed.
+    """
     found: set[Path] = set()
-    skipped = set(map(_module_file, without))
+    skipped = [_PACKAGE.joinpath(*name.split(".")) for name in without]
     pending = set(filter(None, map(_module_file, modules)))
     while pending:
         found.add(file := pending.pop())
-        pending |= {used for used in _summary(file).uses if used not in found and used not in skipped}
+        used = _summary(file).uses - found
+        pending |= {path for path in used if not any(map(path.with_suffix("").is_relative_to, skipped))}
     return found
 
 
-def code_digest(*modules: str, without: Collection[str] = ()) -> str:
+@cache
+def code_digest(*modules: str, without: tuple[str, ...] = ()) -> str:
     files = sorted(code_files(*modules, without=without))
     listed = "".join(f"{file.relative_to(_PACKAGE).as_posix()} {_summary(file).digest}\n" for file in files)
     return hashlib.sha256(listed.encode()).hexdigest()

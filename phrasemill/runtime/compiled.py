@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from phrasemill.runtime.code import code_digest
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Not "nnan" or "ninf": training must be able to see that a value is no longer finite.
@@ -12,10 +14,9 @@ _FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first use and keep the result on disk. Calls release the GIL.
-
-    Numba notices changes to the function's own file only: after editing a compiled function that
-    another file calls, delete `__pycache__`.
-    """
+    """Compile on first use and keep the result on disk. Calls release the GIL."""
+    # Numba notices changes to the function's own file only, though it builds in what that calls.
+    # It names the stored kernel after the function, so the name is made to cover all that the file imports.
+    function.__qualname__ += "_" + code_digest(function.__module__)[:12]
     options = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
     return cast(Function, numba.njit(**options)(function))

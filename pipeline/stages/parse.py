@@ -25,13 +25,14 @@ from phrasemill.datasets.manifests import (
     write_shard,
 )
 from phrasemill.errors import PhrasemillError
+from phrasemill.parsing.identity import Identity, parser_identity
 from phrasemill.parsing.install import parser_digest
 from phrasemill.pipeline import parse_cache
 from phrasemill.pipeline.crashes import ChildProcess, parse_around_crashes
 from phrasemill.pipeline.parse_cache import Entry, ParseCache
 from phrasemill.pipeline.runner import run_tasks
 from phrasemill.settings.parsing import ParserSettings
-from phrasemill.storage.files import value_digest, write_text
+from phrasemill.storage.files import write_text
 from phrasemill.storage.shared_store import shared_store
 from phrasemill.storage.stores import Store
 from phrasemill.text.trees import Sentence
@@ -40,8 +41,6 @@ from phrasemill.workspace import layout
 if TYPE_CHECKING:
     from phrasemill.parsing.parser import Parser
 
-# Raise this whenever the same text, weights and settings would give other rows.
-PARSER_VERSION = 1
 CRASHED = "documents that crash the parser"
 
 
@@ -51,9 +50,9 @@ class _Recipe:
     settings: ParserSettings
     digest: str
 
-    def key(self, texts: Sequence[str], forms: Sequence[str]) -> str:
-        options = self.settings.model_dump(exclude={"models", "device"})
-        return value_digest([PARSER_VERSION, schemas.PARSED.version, self.digest, options, texts, forms])
+    @property
+    def identity(self) -> Identity:
+        return parser_identity(self.folder, self.digest, self.settings)
 
     def parse(self, texts: Sequence[str], forms: Sequence[str]) -> Entry:
         parsed = _parser(self).parse_documents(texts, forms)
@@ -103,7 +102,7 @@ def _parse_anew(recipe: _Recipe, attempts: Store, key: str, texts: list[str], fo
 def _parse_shard(recipe: _Recipe, store: Store, folder: Path, path: Path) -> _Outcome:
     documents, cache = read_table(path), ParseCache(store)
     texts, forms = documents["text"].to_pylist(), documents["form"].to_pylist()
-    key = recipe.key(texts, forms)
+    key = parse_cache.parse_key(recipe.identity, text := parse_cache.text_digest(texts, forms))
     reused = (entry := cache.get(key)) is not None
     if entry is None:
         cache.put(key, entry := _parse_anew(recipe, store.under("parsing"), key, texts, forms))
@@ -113,7 +112,7 @@ def _parse_shard(recipe: _Recipe, store: Store, folder: Path, path: Path) -> _Ou
     rows = entry.sentences.drop_columns("document").add_column(0, "doc_id", ids.take(numbers))
     rows = rows.add_column(1, "doc_hash", hashes.take(numbers)).combine_chunks()
     shard = write_shard(folder / path.name, rows, schemas.PARSED, entry.counts, entry.dropped)
-    origin = parse_cache.origin_of(key, entry, folder / path.name)
+    origin = parse_cache.origin_of(key, text, entry, folder / path.name)
     set_aside = [(ids[place].as_py(), fault) for place, fault in entry.crashes]
     return _Outcome(shard.model_copy(update={"origin": origin}), reused, set_aside)
 
@@ -140,7 +139,9 @@ def parse_corpus(
         dropped = dict(sum((Counter(shard.dropped) for shard in shards), Counter[str]()))
         cause = f"the corpus has no sentence to parse (dropped: {dropped})"
         raise PhrasemillError("corpus.sources", cause, "look at its text with `phrasemill read`")
-    parsed = publish_dataset(folder, schemas.PARSED, shards, details={"parser": recipe.digest})
+    parsed = publish_dataset(
+        folder, schemas.PARSED, shards, details={"parser": recipe.digest, "identity": recipe.identity}
+    )
     return parsed, sum(outcome.reused for outcome in outcomes)
 
 

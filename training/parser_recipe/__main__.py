@@ -12,8 +12,8 @@ import torch
 import yaml
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.parsing.install import BUNDLED, RESOURCES
-from phrasemill.parsing.parser import SPAN_MODEL, load_parser
+from phrasemill.parsing.install import BUNDLED, RESOURCES, SPAN_MODEL
+from phrasemill.parsing.parser import load_parser
 from phrasemill.parsing.spans.model import SpanModel
 from phrasemill.settings.parsing import ParserSettings
 from phrasemill.storage.files import write_json

@@ -16,6 +16,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.spans.chart import best_spans
 from phrasemill.parsing.spans.lexicon import Lexicon
 from phrasemill.parsing.spans.network import Sizes, SpanNetwork
+from phrasemill.runtime.devices import has_bfloat16
 from phrasemill.storage.files import publishing
 from phrasemill.text.trees import Sentence, Span, with_heads
 
@@ -124,6 +125,6 @@ class SpanModel:
         network.load_state_dict(tensors)
         lexicon = Lexicon(header["features"], header["pretrained"])
         # Without the instructions, bfloat16 is emulated and slower.
-        if bfloat16 and device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16"):
+        if bfloat16 and device == "cpu" and has_bfloat16():
             network.bfloat16()
         return cls(network.to(device), lexicon, header["tags"], header["labels"])
