@@ -8,10 +8,10 @@ from pathlib import Path
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import MANIFEST, open_dataset
-from phrasemill.evaluation.package import CARD_FILE
 from phrasemill.model.folder import ROTATION, read_model, save_model
 from phrasemill.model.inventory import INVENTORY_FILE
 from phrasemill.model.model import load
+from phrasemill.model.package import CARD_FILE
 from phrasemill.model.tensors import Floats
 from phrasemill.retraining import new_text, store
 from phrasemill.retraining.alignment import align

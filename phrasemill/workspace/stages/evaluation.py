@@ -112,7 +112,7 @@ STAGES = [
     Stage(
         name="package",
         description="Give each model its phrase inventory and its card",
-        function="evaluation.package:run",
+        function="package_stage:run",
         settings={
             "lists": _LISTS,
             "pairs": "supervised.pairs",

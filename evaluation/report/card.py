@@ -1,30 +1,18 @@
-"""The `package` stage: each model as one folder, with its weights, the phrase inventory and a card."""
+"""A model's card: its corpus, scores and settings, in Markdown."""
 
 import json
 import re
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from phrasemill.datasets import catalogue, schemas
-from phrasemill.datasets.manifests import open_dataset
-from phrasemill.evaluation.findings import SCORES, read_findings
+from phrasemill.datasets import catalogue
 from phrasemill.evaluation.report.fct_tables import task_table
 from phrasemill.evaluation.report.formats import as_markdown
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import TaskScores
-from phrasemill.evaluation.supervised.results import MODEL_FOLDER, TaskResults, read_results
-from phrasemill.model.folder import SETTINGS_FILE, VOCABULARY_FILE, WEIGHTS_FILE, SavedModel, read_model
-from phrasemill.model.inventory import Inventory, save_inventory
-from phrasemill.pipeline.stages.inventory import INVENTORY
-from phrasemill.settings.models import ModelLists
-from phrasemill.settings.parsing import VocabularySettings
-from phrasemill.settings.supervised import tuned_name
-from phrasemill.storage.files import publishing, write_text
-from phrasemill.workspace import layout
-
-CARD_FILE = "README.md"
+from phrasemill.evaluation.supervised.results import TaskResults
+from phrasemill.model.folder import SavedModel
+from phrasemill.model.inventory import Inventory
 
 _CARD = """\
 # {name}
@@ -58,24 +46,7 @@ class Corpus:
     settings: Mapping[str, object]  # of the stages before training
 
 
-def package_model(
-    weights: Path,
-    folder: Path,
-    inventory: Inventory,
-    corpus: Corpus,
-    tasks: Sequence[TaskScores] | TaskResults,
-) -> None:
-    """The trainer's files are copied unchanged, so users get the very vectors that were scored."""
-    saved = read_model(weights)
-    (folder / SETTINGS_FILE).unlink(missing_ok=True)
-    save_inventory(folder, inventory)
-    write_text(folder / CARD_FILE, _card(saved, inventory, corpus, tasks))
-    for name in (WEIGHTS_FILE, VOCABULARY_FILE, SETTINGS_FILE):
-        with publishing(folder / name) as partial:
-            shutil.copyfile(weights / name, partial)
-
-
-def _card(
+def model_card(
     saved: SavedModel, inventory: Inventory, corpus: Corpus, tasks: Sequence[TaskScores] | TaskResults
 ) -> str:
     settings = [cells(key, value) for key, value in _flattened({**corpus.settings, **saved.info})]
@@ -136,31 +107,3 @@ def _without_location(source: str) -> str:
     if "://" in source:
         source = re.sub(r"^.*?://[^/]*|[?#].*", "", source) or "a web address"
     return re.split(r"[/\\]", source.rstrip("/\\"))[-1]
-
-
-def run(
-    lists: ModelLists,
-    pairs: Mapping[str, str],
-    sources: Sequence[str],
-    parser_models: str,
-    vocabulary: VocabularySettings,
-) -> None:
-    listed = open_dataset(layout.INVENTORY, INVENTORY)
-    inventory = Inventory(*listed.read().to_pydict().values())
-    parsed = open_dataset(layout.PARSED, schemas.PARSED).manifest.counts
-    counts = {"documents": parsed["documents"], "sentences": parsed["rows"], "tokens": parsed["tokens"]}
-    earlier = {
-        "parser": {"models": parser_models},
-        "vocabulary": vocabulary.model_dump(),
-        "inventory": listed.manifest.details["settings"],
-    }
-    corpus, tasks = Corpus(sources, counts, earlier), read_findings(SCORES).tasks
-    for name in lists.models:
-        package_model(layout.WEIGHTS / name, layout.MODELS / name, inventory, corpus, tasks)
-    for name in pairs:
-        folder = layout.SUPERVISED / name
-        package_model(
-            folder / MODEL_FOLDER, layout.MODELS / tuned_name(name), inventory, corpus, read_results(folder)
-        )
-    names = [*lists.models, *map(tuned_name, pairs)]
-    print(f"{layout.MODELS}/: {', '.join(names)}, each listing {len(inventory):,} phrases")

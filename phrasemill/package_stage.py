@@ -1,0 +1,50 @@
+"""The `package` stage: each trained model, with the phrase inventory and its card, goes to `models/`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from phrasemill.datasets import schemas
+from phrasemill.datasets.manifests import open_dataset
+from phrasemill.evaluation.findings import SCORES, read_findings
+from phrasemill.evaluation.report.card import Corpus, model_card
+from phrasemill.evaluation.scores import TaskScores
+from phrasemill.evaluation.supervised.results import MODEL_FOLDER, TaskResults, read_results
+from phrasemill.model.folder import read_model
+from phrasemill.model.inventory import Inventory
+from phrasemill.model.package import package_model
+from phrasemill.pipeline.stages.inventory import INVENTORY
+from phrasemill.settings.models import ModelLists
+from phrasemill.settings.parsing import VocabularySettings
+from phrasemill.settings.supervised import tuned_name
+from phrasemill.workspace import layout
+
+
+def run(
+    lists: ModelLists,
+    pairs: Mapping[str, str],
+    sources: Sequence[str],
+    parser_models: str,
+    vocabulary: VocabularySettings,
+) -> None:
+    listed = open_dataset(layout.INVENTORY, INVENTORY)
+    inventory = Inventory(*listed.read().to_pydict().values())
+    parsed = open_dataset(layout.PARSED, schemas.PARSED).manifest.counts
+    counts = {"documents": parsed["documents"], "sentences": parsed["rows"], "tokens": parsed["tokens"]}
+    earlier = {
+        "parser": {"models": parser_models},
+        "vocabulary": vocabulary.model_dump(),
+        "inventory": listed.manifest.details["settings"],
+    }
+    corpus, tasks = Corpus(sources, counts, earlier), read_findings(SCORES).tasks
+
+    def package(weights: Path, name: str, scores: Sequence[TaskScores] | TaskResults) -> None:
+        card = model_card(read_model(weights), inventory, corpus, scores)
+        package_model(weights, layout.MODELS / name, inventory, card)
+
+    for name in lists.models:
+        package(layout.WEIGHTS / name, name, tasks)
+    for name in pairs:
+        folder = layout.SUPERVISED / name
+        package(folder / MODEL_FOLDER, tuned_name(name), read_results(folder))
+    names = [*lists.models, *map(tuned_name, pairs)]
+    print(f"{layout.MODELS}/: {', '.join(names)}, each listing {len(inventory):,} phrases")
