@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from phrasemill import PhrasemillError, load
+from phrasemill.cli.outputs import check_output
 from phrasemill.cli.query_options import (
     OVERLAP_HELP,
     AmongOption,
@@ -59,7 +60,7 @@ def encode(
     from phrasemill.model.term_lists import input_lines
     from phrasemill.model.vector_files import npy_rows, parquet_rows
 
-    _check_output(output, model, file)
+    check_output(output, model, file)
     if output.suffix.lower() not in (".npy", ".parquet"):
         raise PhrasemillError(output, "the name does not tell the format", "end it in .npy or .parquet")
     loaded = load(model)
@@ -116,7 +117,7 @@ def match(
     from phrasemill.model.term_lists import matches_as_csv, read_terms
 
     if output:
-        _check_output(output, model, terms, candidates)
+        check_output(output, model, terms, candidates)
     wanted = read_terms(terms, term_column, "--term-column")
     offered = read_terms(candidates, candidate_column, "--candidate-column")
     loaded = load(model)
@@ -171,7 +172,7 @@ def export(
     """
     from phrasemill.model.export import list_entries, write_parquet, write_synonyms, write_word2vec
 
-    _check_output(output, model)
+    check_output(output, model)
     chosen_format = chosen_format or _FORMAT_OF_SUFFIX.get(output.suffix.lower())
     if chosen_format is None:
         raise PhrasemillError(output, "the name does not tell the format", "choose one with --format")
@@ -202,16 +203,6 @@ def export(
         print_json({"output": str(output), "format": chosen_format, unit: written})
     else:
         note(f"{output}: {written:,} {unit} ({chosen_format})")
-
-
-def _check_output(output: Path, *inputs: Path) -> None:
-    # The file is written beside its place and then renamed, which would replace a device or a pipe.
-    if output.exists() and not output.is_file():
-        raise PhrasemillError(output, "this is not a regular file", "give the name of a file to write")
-    for path in inputs:
-        files = [*path.glob("*.json"), *path.glob("*.safetensors")] if path.is_dir() else [path]
-        if output.exists() and any(file.exists() and output.samefile(file) for file in files):
-            raise PhrasemillError(output, "this is also an input", "write to another file")
 
 
 def _batches(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.model.tensors import Tensors, map_tensors, write_tensors
+from phrasemill.model.tensors import Tensors, map_tensors, read_tensors, write_tensors
 from phrasemill.model.tree_weights import TreeWeights
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.text.vocabulary import Vocabulary
@@ -61,16 +61,23 @@ def save_model(
     write_json(folder / SETTINGS_FILE, settings)
 
 
-def read_model(folder: Path) -> SavedModel:
-    """Open a folder that `save_model` wrote. Its tensors are mapped, and read-only."""
-    name, kind, info = _read_settings(folder)
+def read_model(folder: Path, *, mapped: bool = True) -> SavedModel:
+    """Open a folder that `save_model` wrote. Its tensors are read-only.
+
+    They are all mapped, or else those that encoding needs are read into memory.
+    """
+    settings = read_settings(folder)
     with reporting_damage(folder / VOCABULARY_FILE) as path:
         columns = read_columns(path, words=str, counts=int, tags=str)
         vocabulary = Vocabulary(columns["words"], np.array(columns["counts"], np.int64), columns["tags"])
     with reporting_damage(folder / WEIGHTS_FILE) as path:
-        tensors = map_tensors(path)
-        _check_tensors(kind, len(vocabulary), tensors)
-    return SavedModel(name, kind, vocabulary, tensors, info)
+        tensors = map_tensors(path) if mapped else read_tensors(path, _is_for_encoding)
+        _check_tensors(settings["kind"], len(vocabulary), tensors)
+    return SavedModel(settings["name"], settings["kind"], vocabulary, tensors, settings["info"])
+
+
+def _is_for_encoding(tensor_name: str) -> bool:
+    return tensor_name != "output" and not tensor_name.startswith("trained_")
 
 
 def write_columns(path: Path, columns: Mapping[str, object]) -> None:
@@ -102,7 +109,7 @@ def reporting_damage(path: Path) -> Iterator[Path]:
         raise PhrasemillError(path, f"the model is damaged ({detail})", remedy) from None
 
 
-def _read_settings(folder: Path) -> tuple[str, Kind, dict[str, Any]]:
+def read_settings(folder: Path) -> dict[str, Any]:
     if not (folder / SETTINGS_FILE).is_file():
         cause = f"this is not a model: it has no {SETTINGS_FILE}" if folder.exists() else "no such model"
         inside = sorted(folder.glob(f"*/{SETTINGS_FILE}")) or sorted(folder.glob(f"models/*/{SETTINGS_FILE}"))
@@ -118,7 +125,7 @@ def _read_settings(folder: Path) -> tuple[str, Kind, dict[str, Any]]:
         if settings["kind"] not in get_args(Kind):
             cause = f"this phrasemill does not know models of kind {settings['kind']!r}"
             raise PhrasemillError(path, cause, "upgrade phrasemill")
-        return str(settings["name"]), settings["kind"], dict(settings["info"])
+        return {**settings, "name": str(settings["name"]), "info": dict(settings["info"])}
 
 
 def _check_tensors(kind: Kind, words: int, tensors: Tensors) -> None:

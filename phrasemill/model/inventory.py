@@ -40,8 +40,5 @@ def save_inventory(folder: Path, inventory: Inventory) -> None:
 
 
 def read_inventory(folder: Path) -> Inventory:
-    """Empty for a folder that was saved without one."""
-    if not (folder / INVENTORY_FILE).exists():
-        return Inventory()
     with reporting_damage(folder / INVENTORY_FILE) as path:
         return Inventory(**read_columns(path, phrases=str, counts=int, associations=float))

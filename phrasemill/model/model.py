@@ -19,10 +19,10 @@ from phrasemill.model.folder import (
     VOCABULARY_FILE,
     WEIGHTS_FILE,
     SavedModel,
-    read_model,
 )
-from phrasemill.model.inventory import Inventory, read_inventory
+from phrasemill.model.inventory import Inventory
 from phrasemill.model.matching import match_terms
+from phrasemill.model.package import read_package
 from phrasemill.model.queries import UNKNOWN, Batch, Coder, Phrase, Text
 from phrasemill.model.search import Among, Index, Neighbour, scale_to_unit, stack_for_search
 from phrasemill.model.spelling import add_spelt
@@ -34,18 +34,18 @@ from phrasemill.model.variants import OVERLAP, lacks_all_content, repeats
 BATCH_SIZE = 16_384
 
 
-def load(path: str | os.PathLike[str]) -> "Model":
+def load(path: str | os.PathLike[str], *, mmap: bool = False) -> "Model":
     """Open a model's folder, or a word2vec, GloVe or fastText vector file as an additive model.
 
+    A folder is read into memory and checked against its checksums. `mmap` maps the weights instead, so that
+    processes share them; they are then not checked, and must not be overwritten in place.
     Raises PhrasemillError if it is missing, damaged or from a newer phrasemill.
     """
     path = Path(path).expanduser()
     if path.is_dir() or not path.exists():
         # A link such as releases/current may be switched at any moment, so it is followed only once.
         folder = path.resolve() if any(part.is_symlink() for part in (path, *path.parents)) else path
-        # In this order, a folder that is removed meanwhile gives an error, never a model without phrases.
-        inventory = read_inventory(folder)
-        return Model(read_model(folder), inventory)
+        return Model(*read_package(folder, mapped=mmap))
     if path.name in (SETTINGS_FILE, VOCABULARY_FILE, WEIGHTS_FILE):
         raise PhrasemillError(path, "this is only one file of a model", "give the folder that holds it")
     from phrasemill.model.vectors import read_vectors

@@ -1,6 +1,5 @@
 """From a workspace that has run to a candidate release: copied, aligned, judged and described."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,7 +10,7 @@ from phrasemill.datasets.manifests import MANIFEST, open_dataset
 from phrasemill.model.folder import ROTATION, read_model, save_model
 from phrasemill.model.inventory import INVENTORY_FILE
 from phrasemill.model.model import load
-from phrasemill.model.package import CARD_FILE
+from phrasemill.model.package import CARD_FILE, add_checksums
 from phrasemill.model.tensors import Floats
 from phrasemill.retraining import new_text, store
 from phrasemill.retraining.alignment import align
@@ -19,7 +18,7 @@ from phrasemill.retraining.drift import measure_drift, write_drift
 from phrasemill.retraining.gate import Gate
 from phrasemill.retraining.inputs import Inputs
 from phrasemill.retraining.record import Alignment, Release
-from phrasemill.storage.files import write_text
+from phrasemill.storage.files import copy_file, write_text
 from phrasemill.workspace import layout
 
 _KEPT_FILES = (
@@ -31,8 +30,7 @@ _KEPT_FILES = (
 
 def _copy(path: Path, draft: Path) -> None:
     """Never a link: the workspace's files are DVC's to replace."""
-    (draft / path).parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(path, draft / path)
+    copy_file(path, draft / path)
 
 
 def _copy_model(folder: Path, draft: Path, rotation: Floats | None, base: str) -> None:
@@ -50,6 +48,7 @@ def _copy_model(folder: Path, draft: Path, rotation: Floats | None, base: str) -
         info={**saved.info, "base": base},
     )
     _copy(folder / INVENTORY_FILE, draft)
+    add_checksums(draft / folder)
     card = (folder / CARD_FILE).read_text(encoding="utf-8")
     write_text(
         draft / folder / CARD_FILE, f"{card}\nIts vectors are turned into the space of release {base}.\n"

@@ -2,9 +2,13 @@
 
 import hashlib
 import json
+import os
+import shutil
+import stat
+import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from phrasemill.errors import PhrasemillError
@@ -17,19 +21,42 @@ def os_fault(error: OSError) -> PhrasemillError:
 
 @contextmanager
 def publishing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that becomes `path` only if the block succeeds."""
+    """Yield a temporary path that becomes `path` only if the block succeeds.
+
+    As when a file is opened for writing, a link's target is written, and the mode and the owner stay.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+    old = path.stat() if path.exists() else None
+    target = Path(os.path.realpath(path))
+    if old and not old.st_mode & stat.S_IWUSR:
+        # DVC's outputs are read-only links into its cache, which must stay as it is.
+        old, target = None, path
+    partial = target.with_name(f".{target.name[:50]}.{uuid.uuid4().hex}.partial")
     try:
+        if old:
+            partial.touch(stat.S_IMODE(old.st_mode))  # never more widely readable, even while it is written
         yield partial
-        partial.replace(path)
+        if old:
+            _take_over(old, partial)
+        partial.replace(target)
     except OSError as error:
-        # A failed write, as on a full disk, names no file.
-        if error.errno and error.filename in (None, str(partial)):
-            error.filename = str(path)
+        # A failed write, as on a full disk, names no file, and a failed copy names its source first.
+        if error.errno and (
+            error.filename is None or str(partial) in map(str, (error.filename, error.filename2))
+        ):
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _take_over(old: os.stat_result, path: Path) -> None:
+    """As far as the user and the file system may: only root can give a file away."""
+    with suppress(OSError):
+        path.chmod(stat.S_IMODE(old.st_mode))
+        if sys.platform != "win32":
+            os.chown(path, -1, old.st_gid)
+            os.chown(path, old.st_uid, -1)
 
 
 def remove_partial_files(folder: Path) -> None:
@@ -41,6 +68,11 @@ def remove_partial_files(folder: Path) -> None:
 def write_text(path: Path, text: str) -> None:
     with publishing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
+
+
+def copy_file(source: Path, path: Path) -> None:
+    with publishing(path) as partial:
+        shutil.copyfile(source, partial)
 
 
 def write_json(path: Path, value: object) -> None:

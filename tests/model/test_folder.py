@@ -1,6 +1,7 @@
 import json
 import mmap
 import pickle
+import shutil
 
 import numpy as np
 import pytest
@@ -40,9 +41,11 @@ def test_any_words_survive(tmp_path_factory, words):
     assert read_model(save_words(tmp_path_factory.mktemp("words"), words)).vocabulary.words == words
 
 
-def test_weights_are_mapped_and_read_only(folder):
-    vectors = phrasemill.load(folder).word_vectors
-    assert isinstance(vectors.base, mmap.mmap)
+@pytest.mark.parametrize("mapped", [False, True])
+def test_weights_are_read_only_and_mapped_on_request(folder, mapped):
+    vectors = phrasemill.load(folder, mmap=mapped).word_vectors
+    np.testing.assert_equal(vectors, words_and_vectors()[1])
+    assert isinstance(vectors.base, mmap.mmap) == mapped
     assert not vectors.flags.writeable
 
 
@@ -53,10 +56,20 @@ def test_saving_twice_gives_the_same_readable_files(tmp_path):
     assert len({(first / name).stat().st_mode for name in FILES}) == 1
 
 
-def test_an_open_model_outlives_a_new_save_of_its_folder(tmp_path):
-    old = phrasemill.load(save_words(tmp_path, ["a"], [[1, 2]]))
+def test_a_mapped_model_outlives_a_new_save_of_its_folder(tmp_path):
+    old = phrasemill.load(save_words(tmp_path, ["a"], [[1, 2]]), mmap=True)
     save_words(tmp_path, ["a"], [[3, 4]])
     assert old.encode("a").tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("kind", ["additive", "fct", "tree-fct"])
+def test_a_loaded_model_outlives_a_copy_over_its_files(tmp_path, kind):
+    texts = ["the cost of fuel", "queen"]
+    served, twin = (phrasemill.load(save_toy(tmp_path / name, kind)) for name in ("served", "twin"))
+    other = save_words(tmp_path / "other", ["a"], np.ones((1, 9000)))
+    shutil.copytree(other, tmp_path / "served", dirs_exist_ok=True)
+    np.testing.assert_equal(served.encode(texts), twin.encode(texts))
+    assert served.most_similar("civil war") == twin.most_similar("civil war")
 
 
 def test_a_model_can_be_sent_to_another_process(model):
