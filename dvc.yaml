@@ -8,6 +8,7 @@ stages:
     outs:
       - data/fingerprints:
           cache: false
+          persist: true
     meta:
       workspace_version: 2
 

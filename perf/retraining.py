@@ -44,7 +44,7 @@ def _workspace(bench: Bench, name: str, words: float) -> Path:
     folder = make_workspace(bench, bench.scratch / f"retraining-{name}", round(words), SETTINGS)
     (folder / ".dvc").mkdir()
     (folder / "dvc.yaml").write_text(new_dvc_file())
-    shutil.copyfile(PROFILES / "workspace/dvc-config", folder / ".dvc/config")
+    shutil.copyfile(PROFILES / "dvc-config", folder / ".dvc/config")
     (folder / ".dvc/config.local").write_text("[core]\n    no_scm = true\n")
     return folder
 

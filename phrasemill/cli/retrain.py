@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from phrasemill.cli.workspace import DVC_REPRO, check_workspace, enter_workspace
+from phrasemill.cli.workspace import DVC_REPRO, Workspace, check_workspace, enter_workspace
 from phrasemill.errors import PhrasemillError
 
 if TYPE_CHECKING:
@@ -25,8 +25,6 @@ app = typer.Typer()
 EXIT_CODES = {"promoted": 0, "failed": 1, "unchanged": 3, "rejected": 4, "busy": 5}
 _JSON_VERSION = 1
 _STAGE_ERROR = re.compile(r"(?:error|ERROR): (.*)")
-
-Workspace = Annotated[Path, typer.Argument(metavar="DIR", help="The workspace.")]
 
 
 def _reproduce(lock: int) -> None:
@@ -56,7 +54,7 @@ def _reproduce(lock: int) -> None:
 
 def _attempt(folder: Path) -> dict[str, object]:
     from phrasemill.retraining.run import retrain
-    from phrasemill.retraining.store import BusyError
+    from phrasemill.workspace.lock import BusyError
 
     try:
         enter_workspace(folder)

@@ -27,6 +27,9 @@ def stage(name: str, items: Annotated[list[str] | None, typer.Argument()] = None
     """Run one stage in the current workspace. This is for `dvc.yaml`, and not a stable interface."""
     if "DVC_ROOT" in os.environ:
         threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+        from phrasemill.workspace.lock import hold_for_dvc
+
+        hold_for_dvc()
     from phrasemill.settings.file import load_settings
     from phrasemill.workspace.dvc_file import FINGERPRINT
     from phrasemill.workspace.running import run_as_fingerprinted, run_stage
@@ -34,7 +37,10 @@ def stage(name: str, items: Annotated[list[str] | None, typer.Argument()] = None
 
     if name == FINGERPRINT:
         from phrasemill.cli import fingerprint
+        from phrasemill.workspace.upgrade import check_up_to_date
 
+        if layout.DVC_FILE.exists():
+            check_up_to_date()
         fingerprint.run(load_settings(layout.PARAMS))
     elif name not in STAGES:
         raise PhrasemillError("dvc.yaml", f"there is no stage {name!r}", "run `phrasemill upgrade .`")

@@ -17,7 +17,7 @@ _BESIDE_THE_POINT = (_HEAD_RULES, "errors", "parsing.install", "runtime", "setti
 
 
 def parser_identity(folder: Path, digest: str, settings: ParserSettings) -> Identity:
-    """Of the models in a folder, which have this digest, on this machine, whose processor decides the precision."""
+    """`digest` is that of the models in `folder`. This machine's processor decides the precision."""
     wants_bfloat16 = settings.bfloat16 and settings.device == "cpu" and (folder / SPAN_MODEL).exists()
     options = settings.model_dump(exclude={"models", "device", "bfloat16"})
     return {

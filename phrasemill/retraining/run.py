@@ -13,6 +13,7 @@ from phrasemill.settings.file import check_inputs_are_safe, load_settings
 from phrasemill.settings.pinning import pin
 from phrasemill.settings.retraining import NEW_BASE
 from phrasemill.workspace import layout
+from phrasemill.workspace.upgrade import check_nothing_is_frozen, upgrade
 
 
 class Result(NamedTuple):
@@ -30,6 +31,9 @@ def _say(message: str) -> None:
 def retrain(reproduce: Callable[[int], None]) -> Result:
     """`reproduce` runs the pipeline. It is given the lock's descriptor, for its process to hold too."""
     with store.locked() as lock:
+        for change in upgrade():
+            _say(change)
+        check_nothing_is_frozen()
         if resumed := store.complete_promotion():
             _say(f"finished the promotion of {resumed.name}, which was interrupted")
         settings = load_settings(layout.PARAMS)

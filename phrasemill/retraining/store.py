@@ -1,6 +1,5 @@
 """The `releases` folder of the current workspace. Each change is one rename, so a kill does no harm."""
 
-import fcntl
 import os
 import re
 import shutil
@@ -14,36 +13,27 @@ from phrasemill.settings import Settings
 from phrasemill.settings.pinning import pin
 from phrasemill.settings.warm_start import RELEASE_NAME
 from phrasemill.storage.files import write_json, write_text
-from phrasemill.workspace import layout
+from phrasemill.workspace import layout, lock
 from phrasemill.workspace.lineage import RECORD
 
 CURRENT = layout.RELEASES / "current"
 # A link to a release that has passed. It becomes `current`, and until then tells a kill from a rollback.
 _PROMISED = layout.RELEASES / ".promised"
 _SCRATCH = layout.RELEASES / ".scratch"
-_LOCK = layout.RELEASES / ".lock"
 _GIT_IGNORE = "/v*/\n/.*\n!/.gitignore\n"
-
-
-class BusyError(PhrasemillError):
-    """Another process holds the workspace's lock."""
 
 
 @contextmanager
 def locked() -> Iterator[int]:
-    """Yields the lock's descriptor. The system frees it when the last process that holds it ends."""
-    layout.RELEASES.mkdir(exist_ok=True)
-    with _LOCK.open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise BusyError(Path.cwd(), "another retrain is at work here", "try again when it ends") from None
+    """Hold the workspace's lock, and yield its descriptor, with an empty folder for drafts."""
+    with lock.locked() as descriptor:
+        layout.RELEASES.mkdir(exist_ok=True)
         if not (layout.RELEASES / ".gitignore").exists():
             write_text(layout.RELEASES / ".gitignore", _GIT_IGNORE)
         shutil.rmtree(_SCRATCH, ignore_errors=True)
         _SCRATCH.mkdir()
         try:
-            yield lock.fileno()
+            yield descriptor
         finally:
             shutil.rmtree(_SCRATCH, ignore_errors=True)
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from phrasemill.settings.section import Mark, Section
 from phrasemill.text.features import MAX_CLUSTERS
 
+NAMED_PARSERS = ("bundled", "fast", "stanza")
 Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$"), Mark.STAYS_WARM]
 
 

@@ -17,7 +17,7 @@ from phrasemill.settings.keys import value_at
 from phrasemill.settings.section import Section
 from phrasemill.workspace import layout
 
-_VARIABLE = re.compile(r"\$\{([^}]+)\}")
+VARIABLE = re.compile(r"\$\{([^}]+)\}")
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Job:
     def resolved(self, template: object) -> str:
         own = {"item": self.items[0]} if self.stage.foreach else {}
         own |= {f"item.{name}": item for name, item in zip(self.stage.matrix, self.items, strict=False)}
-        return _VARIABLE.sub(
+        return VARIABLE.sub(
             lambda found: own.get(found[1]) or str(value_at(self.settings, found[1])), str(template)
         )
 

@@ -7,22 +7,23 @@ from ruamel.yaml.comments import CommentedMap
 
 from phrasemill.settings import Settings
 from phrasemill.settings.keys import value_at
+from phrasemill.settings.pinning import written_value
 from phrasemill.settings.yaml_text import as_yaml, on_one_line
 from phrasemill.workspace import layout
-from phrasemill.workspace.declaration import Stage, fingerprint_path, job_name
-from phrasemill.workspace.stages import STAGES
+from phrasemill.workspace.declaration import VARIABLE, Stage, fingerprint_path, job_name
+from phrasemill.workspace.stages import STAGES, planned_jobs
 
 FINGERPRINT = "fingerprint"
 VERSION = 2
 """Of the workspace. One without a stamp has version 1."""
 
-_COMMAND = "phrasemill stage"
+COMMAND = "phrasemill stage"
 _STAMP = "workspace_version"
 _HEADING = """\
 # Settings are in params.yaml. `phrasemill upgrade` keeps phrasemill's stages in step with the installed
 # release, and leaves your own stages and comments alone. With `exec`, a stage ends when DVC does.
 """
-_PLOTS = {
+PLOTS = {
     str(layout.CURVES): {
         "template": "simple",
         "x": "progress",
@@ -46,7 +47,7 @@ def _entry(stage: Stage) -> dict[str, Any]:
     outputs = named(*stage.writes)
     entry = {
         "desc": stage.description,
-        "cmd": " ".join(["exec", _COMMAND, stage.name, *items]),
+        "cmd": " ".join(["exec", COMMAND, stage.name, *items]),
         "always_changed": stage.always,
         "deps": named(fingerprint_path(job_name(stage, items)), *stage.reads),
         "params": on_one_line(named(*stage.keys)),
@@ -60,19 +61,32 @@ def _entry(stage: Stage) -> dict[str, Any]:
     return {"matrix": matrix, **entry} if matrix else entry
 
 
-def _entries() -> dict[str, dict[str, Any]]:
+def stage_entries() -> dict[str, dict[str, Any]]:
     first = {
         "desc": "Check the settings, and note what each stage will work from",
-        "cmd": f"exec {_COMMAND} {FINGERPRINT}",
+        "cmd": f"exec {COMMAND} {FINGERPRINT}",
         "always_changed": True,
-        "outs": [{str(layout.FINGERPRINTS): {"cache": False}}],
+        "outs": [{str(layout.FINGERPRINTS): {"cache": False, "persist": True}}],
         "meta": {_STAMP: VERSION},
     }
     return {FINGERPRINT: first} | {name: _entry(stage) for name, stage in STAGES.items()}
 
 
 def new_dvc_file() -> str:
-    stages = CommentedMap(_entries())
+    stages = CommentedMap(stage_entries())
     for name in STAGES:
         stages.yaml_set_comment_before_after_key(name, before="\n")
-    return f"{_HEADING}{as_yaml({'stages': stages})}\n{as_yaml({'plots': [_PLOTS]})}"
+    return f"{_HEADING}{as_yaml({'stages': stages})}\n{as_yaml({'plots': [PLOTS]})}"
+
+
+def stamped_version(document: object) -> int:
+    stamp = written_value(document, f"stages.{FINGERPRINT}.meta.{_STAMP}")
+    return stamp if isinstance(stamp, int) else 1
+
+
+def keys_that_dvc_needs(settings: Settings) -> list[str]:
+    """DVC looks these up in `params.yaml` itself, and knows no defaults."""
+    variables = (
+        name for name in VARIABLE.findall(str(stage_entries())) if not name.startswith(("item", "key"))
+    )
+    return list(dict.fromkeys([*variables, *(key for job in planned_jobs(settings) for key in job.keys)]))

@@ -14,12 +14,17 @@ from phrasemill.workspace.declaration import Job, fingerprint_path
 from phrasemill.workspace.lineage import RECORD, start_folder
 
 Fingerprint = dict[str, Any]
+CODE = "phrasemill's code"
+
+
+def recipe_of(job: Job) -> Fingerprint:
+    """The part that needs no file of the user's. A key names its entry as a message would."""
+    entries = {CODE: code_digest(job.stage.module)} | {key: job.value(key) for key in job.keys}
+    return dict(to_jsonable_python(entries))
 
 
 def fingerprint_of(job: Job, start: WarmStartSettings | None) -> Fingerprint:
-    """Each key names its entry as a message would."""
-    entries: dict[str, object] = {"phrasemill's code": code_digest(job.stage.module)}
-    entries |= {key: job.value(key) for key in job.keys}
+    entries = recipe_of(job)
     entries |= {f"the file of {key}": digest for key, digest in file_digests(job.settings, job.keys).items()}
     for name, call in job.stage.outside.items():
         entries[f"the files of {name}" if "." in name else name] = job.call(call)
@@ -35,4 +40,18 @@ def stored_fingerprint(job: Job) -> Fingerprint:
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    return [name for name in {**old, **new} if old.get(name) != new.get(name)]
+    """Within a section of the settings, the keys that differ."""
+    found = []
+    for name in {**old, **new}:
+        before, after = old.get(name), new.get(name)
+        if isinstance(before, dict) and isinstance(after, dict) and " " not in name:
+            found += [f"{name}.{key}" for key in {**before, **after} if before.get(key) != after.get(key)]
+        elif before != after:
+            found.append(name)
+    return found
+
+
+def changes_in_recipe(job: Job) -> list[str]:
+    """Since the last run. Without a fingerprint from then, the code is taken to have changed."""
+    new, old = recipe_of(job), stored_fingerprint(job)
+    return differences({name: old.get(name) for name in new}, new) if old else [CODE]

@@ -3,6 +3,9 @@
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+DVC_FILE = Path("dvc.yaml")
+# What holds for this copy of the workspace only. Git ignores it.
+STATE = Path(".dvc/tmp/phrasemill")
 # DVC deletes a stage's outputs before it runs, so nothing of the user's may lie in these.
 OWNED = ("data", "models", "results")
 FINGERPRINTS = Path("data/fingerprints")

@@ -11,6 +11,7 @@ from phrasemill.workspace.changes import usable_start
 from phrasemill.workspace.declaration import Job
 from phrasemill.workspace.fingerprints import differences, fingerprint_of, stored_fingerprint
 from phrasemill.workspace.stages import STAGES
+from phrasemill.workspace.users_files import noting_outputs
 
 
 def _start_of(job: Job) -> WarmStartSettings | None:
@@ -36,5 +37,7 @@ def _confirmed_settings(name: str, items: tuple[str, ...]) -> Settings:
 
 def run_as_fingerprinted(name: str, *items: str) -> None:
     """DVC records a stage's inputs when it ends, so they must be the same before and after."""
-    run_stage(_confirmed_settings(name, items), name, *items)
+    settings = _confirmed_settings(name, items)
+    with noting_outputs(Job(STAGES[name], settings, items)):
+        run_stage(settings, name, *items)
     _confirmed_settings(name, items)

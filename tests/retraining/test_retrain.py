@@ -22,7 +22,7 @@ from phrasemill.retraining import store
 from phrasemill.retraining.run import retrain
 from phrasemill.settings.file import load_settings
 from phrasemill.settings.pinning import pin
-from phrasemill.workspace.lineage import start_fingerprint
+from phrasemill.workspace.changes import usable_start
 from tests.retraining.workspace import (
     TOY_SETTINGS,
     drift_of,
@@ -83,7 +83,7 @@ def test_a_new_term_can_be_queried_and_a_week_without_news_does_no_work():
     pairs = [(adjective, noun) for adjective in ("fast", "rusty") for noun in ("car", "truck")]
     Path("corpus/pumps.mrg").write_text("".join(tree.format(*pair) for pair in pairs) * 50)
     write_topics("corpus/more.mrg", 6, 9)
-    change("gate", "max_unknown_rise", 0.3)
+    change("gate.max_unknown_rise", 0.3)
     second = retrain(run_stages)
     assert (second.outcome, second.release.start, second.release.base) == ("promoted", "v1", "v1")
     for name in ("skipgram", "fct-lm"):
@@ -123,15 +123,15 @@ def test_a_regression_blocks_promotion_until_the_gate_is_loosened():
     assert score["after"] < score["before"] - 8
     assert "v2: skipgram: its mean score" in command("releases")
     assert "v2, which was rejected" in retrain(no_work).message
-    change("gate", "models", ["fct-lm"])
+    change("gate.models", ["fct-lm"])
     assert retrain(lambda _: None).outcome == "promoted"
 
 
 def test_small_losses_cannot_add_up():
-    change("gate", "min_overlap", 0)
-    change("gate", "max_task_loss", 100)
-    change("gate", "max_mean_loss", 30)
-    change("releases", "keep", 1)
+    change("gate.min_overlap", 0)
+    change("gate.max_task_loss", 100)
+    change("gate.max_mean_loss", 30)
+    change("releases.keep", 1)
     results = [week(misplacing(*["car", "gem", "hill"][:count])) for count in (1, 2, 3)]
     (last, *_) = [result.release for result in results if result.outcome == "rejected"]
     assert last.previous != "v1"
@@ -141,18 +141,18 @@ def test_small_losses_cannot_add_up():
 def test_every_release_is_aligned_to_the_base_even_if_its_pin_is_lost():
     texts, base = ["car", "rusty truck"], released("skipgram")
     for seed in (1, 2):
-        change("releases", "base", None)
+        change("releases.base", None)
         result = week(lambda vectors, seed=seed: vectors @ ortho_group.rvs(16, random_state=seed))
         assert result.release.models["skipgram"].alignment.base == load_settings(PARAMS).releases.base == "v1"
         np.testing.assert_allclose(released("skipgram").encode(texts), base.encode(texts), atol=1e-3)
 
 
 def test_another_dimension_needs_a_new_base():
-    change("training", "dimension", 12)
+    change("training.dimension", 12)
     result = retrain(run_stages)
     assert (result.outcome, result.release.start) == ("rejected", None)
     assert "does not share v1's dimension" in result.release.reasons[0]
-    change("releases", "base", "new")
+    change("releases.base", "new")
     assert retrain(lambda _: None).release.base == load_settings(PARAMS).releases.base == "v3"
     assert released("fct-lm").dimension == 12
     assert retrain(no_work).outcome == "unchanged"
@@ -195,10 +195,10 @@ def test_a_gate_that_measures_nothing_does_not_pass(monkeypatch):
     assert "could measure nothing" in result.release.reasons[0]
     assert retrain(no_work).outcome == "unchanged"
 
-    change("gate", "pairs", [])
+    change("gate.pairs", [])
     with pytest.raises(PhrasemillError, match="nothing to measure"):
         retrain(no_work)
-    change("gate", "tasks", ["rg"])
+    change("gate.tasks", ["rg"])
     unreachable = Benchmarks({}, {"rg": "it could not be reached"})
     monkeypatch.setattr("phrasemill.retraining.gate.fetch_benchmarks", lambda _: unreachable)
     assert [retrain(lambda _: None).outcome for _ in "12"] == ["rejected", "rejected"]
@@ -206,15 +206,15 @@ def test_a_gate_that_measures_nothing_does_not_pass(monkeypatch):
 
 def test_the_pin_moves_with_the_text_and_not_with_a_promotion():
     week()
-    used = start_fingerprint(load_settings(Path("releases/v2/params.yaml")).warm_start)
-    assert start_fingerprint(load_settings(PARAMS).warm_start) == used
-    change("inventory", "min_count", 4)
+    used = usable_start(load_settings(Path("releases/v2/params.yaml")))
+    assert usable_start(load_settings(PARAMS)) == used
+    change("inventory.min_count", 4)
     assert retrain(lambda _: None).release.start == "v1"
     assert week().release.start == "v3"
-    change("warm_start", "enabled", False)
+    change("warm_start.enabled", False)
     assert retrain(lambda _: None).release.start is None
-    change("warm_start", "enabled", True)
-    change("gate", "max_task_loss", 9)
+    change("warm_start.enabled", True)
+    change("gate.max_task_loss", 9)
     assert retrain(no_work).outcome == "unchanged"
 
 
@@ -222,7 +222,7 @@ def test_a_change_on_a_server_is_noticed(tmp_path):
     (tmp_path / "feed.txt").write_text("One week.")
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        change("corpus", "sources", ["corpus", f"http://127.0.0.1:{server.server_port}/feed.txt"])
+        change("corpus.sources", ["corpus", f"http://127.0.0.1:{server.server_port}/feed.txt"])
         outcomes = [retrain(lambda _: None).outcome, retrain(no_work).outcome]
         (tmp_path / "feed.txt").write_text("One week. And the next.")
         outcomes.append(retrain(lambda _: None).outcome)
@@ -235,7 +235,7 @@ def test_a_change_on_a_server_is_noticed(tmp_path):
     [("releases", "base", "v7", "no promoted release v7"), ("gate", "pairs", ["gone.csv"], "is not a file")],
 )
 def test_a_mistake_stops_the_run_before_training(section, key, value, message):
-    change(section, key, value)
+    change(f"{section}.{key}", value)
     with pytest.raises(PhrasemillError, match=message):
         retrain(no_work)
 

@@ -15,6 +15,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.retraining import store
 from phrasemill.retraining.record import Alignment, ModelRecord, Release
 from phrasemill.settings.file import load_settings
+from phrasemill.workspace.lock import BusyError
 from tests.model.toy import save_words
 from tests.retraining.workspace import is_killed
 
@@ -110,7 +111,7 @@ def test_a_second_run_is_locked_out_until_the_first_is_killed():
         [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as first:
         first.stdout.readline()
-        with pytest.raises(store.BusyError):
+        with pytest.raises(BusyError):
             add()
         first.kill()
     assert add() == loaded_release()

@@ -1,0 +1,84 @@
+"""Putting our stages into a `dvc.yaml` that may also have the user's stages, options and dependencies."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from phrasemill.errors import PhrasemillError
+from phrasemill.settings.yaml_text import on_one_line
+from phrasemill.workspace import layout
+from phrasemill.workspace.dvc_file import COMMAND, PLOTS, VERSION, stage_entries
+
+_REPEATING = ("foreach", "matrix")
+
+
+def _name(item: Any) -> str:
+    """An item with options is a mapping of one key."""
+    return str(next(iter(item)) if isinstance(item, Mapping) else item)
+
+
+def _merged_items(present: list[Any], wanted: list[Any], is_obsolete: Callable[[Any], bool]) -> list[Any]:
+    names = set(map(_name, wanted))
+    merged = {_name(item): item for item in present if _name(item) in names or not is_obsolete(item)}
+    for item in wanted:
+        own = merged.setdefault(name := _name(item), item)
+        if isinstance(item, Mapping):
+            merged[name] = {name: {**(own[name] if isinstance(own, Mapping) else {}), **item[name]}}
+    return list(merged.values())
+
+
+def _merged_command(present: str, wanted: str) -> str:
+    """What the user put before the command stays."""
+    ours = wanted[wanted.index(COMMAND) :]
+    return (
+        present if re.search(re.escape(ours) + r"(?!\S)", present) else present.partition(COMMAND)[0] + ours
+    )
+
+
+def _update(stage: Any, wanted: Mapping[str, Any], is_older: bool) -> bool:
+    def lies_in(*folders: Path | str) -> Callable[[Any], bool]:
+        return lambda item: any(map(Path(_name(item)).is_relative_to, folders))
+
+    obsolete = {
+        "deps": lies_in(*(layout.OWNED if is_older else [layout.FINGERPRINTS])),
+        "params": lambda item: is_older and isinstance(item, str),
+        "outs": lies_in(*layout.OWNED),
+        "metrics": lies_in(*layout.OWNED),
+    }
+    new: dict[str, Any] = {"cmd": _merged_command(stage["cmd"], wanted["cmd"])}
+    for key, is_obsolete in obsolete.items():
+        if key in stage or key in wanted:
+            new[key] = _merged_items(stage.get(key) or [], wanted.get(key, []), is_obsolete)
+    new |= {key: wanted[key] for key in ["always_changed", *["desc"] * is_older] if key in wanted}
+    if "meta" in wanted:
+        new["meta"] = {**stage.get("meta", {}), **wanted["meta"]}
+    changed = {key: value for key, value in new.items() if stage.get(key) != value}
+    for key, value in changed.items():
+        stage[key] = on_one_line(value) if key == "params" else value
+    return bool(changed)
+
+
+def bring_in_step(document: Any, is_older: bool) -> list[str]:
+    """Change the file's content in place, and say how."""
+    if not isinstance(document, dict) or not isinstance(stages := document.setdefault("stages", {}), dict):
+        raise PhrasemillError(layout.DVC_FILE, "it holds no stages", "empty it, and run `phrasemill upgrade`")
+    added, updated = [], []
+    for name, wanted in stage_entries().items():
+        if not (present := stages.get(name)):
+            stages[name] = wanted
+            added.append(name)
+        elif COMMAND not in str((body := present.get("do", present)).get("cmd")):
+            cause = f"phrasemill needs the name of your stage {name} for one of its own"
+            raise PhrasemillError(layout.DVC_FILE, cause, "rename yours")
+        elif any(present.get(key) != wanted.get(key) for key in _REPEATING):
+            stages[name] = wanted
+            updated.append(name)
+        elif _update(body, wanted.get("do", wanted), is_older):
+            updated.append(name)
+    if is_older:
+        document.setdefault("plots", [PLOTS])
+    changes = [
+        f"{verb} {', '.join(names)}" for verb, names in (("added", added), ("updated", updated)) if names
+    ]
+    return changes + [f"the workspace now has version {VERSION}"] * is_older

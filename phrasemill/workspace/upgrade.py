@@ -1,0 +1,60 @@
+"""Bringing the current workspace's `dvc.yaml` and `params.yaml` to the installed release."""
+
+from phrasemill.errors import PhrasemillError
+from phrasemill.settings.completing import add_missing, missing_keys
+from phrasemill.settings.file import resave_as_utf8, validate
+from phrasemill.settings.migration import migrate
+from phrasemill.settings.yaml_text import editing, read_yaml
+from phrasemill.workspace import layout
+from phrasemill.workspace.dvc_file import VERSION, keys_that_dvc_needs, stamped_version
+from phrasemill.workspace.dvc_merge import bring_in_step
+from phrasemill.workspace.stages import STAGES
+
+
+def _version() -> int:
+    if (version := stamped_version(read_yaml(layout.DVC_FILE))) > VERSION:
+        cause = f"the workspace has version {version}, and this phrasemill knows {VERSION}"
+        raise PhrasemillError(layout.DVC_FILE, cause, "upgrade phrasemill")
+    return version
+
+
+def upgrade(*, list_every_setting: bool = False) -> list[str]:
+    """Says what it changed. The stamp is written last, so an interrupted upgrade is made again."""
+    is_older = _version() < VERSION
+    changes = []
+    for path in (layout.PARAMS, layout.DVC_FILE):
+        if resave_as_utf8(path):
+            changes.append(f"{path}: saved again as UTF-8, the only encoding that DVC reads")
+    # Whatever can be refused is refused before either file is rewritten.
+    bring_in_step(read_yaml(layout.DVC_FILE, editable=True) or {}, is_older)
+    with editing(layout.PARAMS) as params:
+        edits = migrate(params, layout.PARAMS, is_older)
+        settings = validate(params, layout.PARAMS)
+        edits += add_missing(params, keys_that_dvc_needs(settings), everything=is_older or list_every_setting)
+    changes += [f"{layout.PARAMS}: {edit}" for edit in edits]
+    with editing(layout.DVC_FILE) as stages:
+        changes += [f"{layout.DVC_FILE}: {edit}" for edit in bring_in_step(stages, is_older)]
+    return changes
+
+
+def check_up_to_date() -> None:
+    """DVC has read both files by the time that a stage runs, so a stage can only stop it."""
+    remedy = "run `phrasemill upgrade .`, or use `phrasemill run .`, which upgrades by itself"
+    if (version := _version()) < VERSION:
+        cause = f"the workspace has version {version}, and this phrasemill needs {VERSION}"
+        raise PhrasemillError(layout.DVC_FILE, cause, remedy)
+    if bring_in_step(read_yaml(layout.DVC_FILE), is_older=False):
+        raise PhrasemillError(layout.DVC_FILE, "its stages are not those of this phrasemill", remedy)
+    params = read_yaml(layout.PARAMS)
+    if missing := missing_keys(params, keys_that_dvc_needs(validate(params, layout.PARAMS))):
+        raise PhrasemillError(
+            layout.PARAMS, f"DVC looks up {', '.join(missing)}, which it leaves out", remedy
+        )
+
+
+def check_nothing_is_frozen() -> None:
+    """A frozen stage keeps an output that is not that of its inputs, which no release may hold."""
+    stages = read_yaml(layout.DVC_FILE)["stages"]
+    if frozen := [name for name in STAGES if stages[name].get("do", stages[name]).get("frozen")]:
+        remedy = "take `frozen` out before you retrain"
+        raise PhrasemillError(layout.DVC_FILE, f"the stage {frozen[0]} is frozen", remedy)
