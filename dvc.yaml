@@ -213,7 +213,7 @@ stages:
     always_changed: true
     deps:
       - data/fingerprints/benchmarks.json
-    params: [evaluation.tasks]
+    params: [evaluation.tasks, evaluation.pairs]
     outs:
       - data/benchmarks
 
@@ -226,7 +226,7 @@ stages:
         - data/fingerprints/yardstick@${item}.json
         - data/benchmarks
         - data/vocabulary
-      params: ['${item}', evaluation.tasks]
+      params: ['${item}', evaluation.tasks, evaluation.pairs]
       outs:
         - data/weights/${item}
 

@@ -121,7 +121,7 @@ supervised:
   pairs: {}  # your own: {NAME: pairs.csv} is scored like a task and makes models/fct-NAME
   ppdb_pack: null  # a raw PPDB 1.0 or 2.0 pack for ppdb-ngram
   rows: [sum, weighted-sum, fct, fct-lm, fct-pipeline, fct-joint, tree-fct-tuned]  # also sum-tuned, fct-fixed, rae, and rnn-50 or rnn-200 with or without -fixed
-  studies: []  # tags-only, initialisation, ablation, accurate-subset, dimensions, speed
+  studies: []  # tags-only, initialisation, accurate-subset, ablation, dimensions, speed
   candidates: [1000, 100000]  # rank against this many words or phrases, as well as against 10,000
   learning_rates: [0.01, 0.05]  # each row takes the best on development data
   epochs: [3]  # likewise
@@ -132,6 +132,7 @@ supervised:
 
 evaluation:
   tasks: [men, wss, wsr, rg, ap, esslli, an, simlex, bird, turney5, turney10, semeval, ppdb, sick-r, sick-e, msrvid, onwn1, onwn2, sst, stsb, men-dev, ppdb-dev, sick-dev, sst-dev, stsb-dev]  # tune only on those that end in -dev
+  pairs: {}  # your own rated pairs: {NAME: rated.csv} is scored like a task
   extra_rows: [sif]  # other ways to make sentence vectors: sif, pv-dbow, plf
   analyses: [lengths, neighbours]  # lengths compares the vectors of cphrase and cbow
   neighbours_of: [civil, war, civil war]  # the words and phrases of the neighbour table

@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 
 from phrasemill.evaluation.items import Benchmarks
-from phrasemill.evaluation.tasks.task import Task, Vectors
+from phrasemill.evaluation.tasks.method import Vectors
+from phrasemill.records.tasks import Task
 
 
 def sentences_of(tasks: Iterable[Task], benchmarks: Benchmarks) -> list[str]:

@@ -14,12 +14,13 @@ from phrasemill.evaluation.baselines.sif import Sif
 from phrasemill.evaluation.benchmark_store import read_benchmarks
 from phrasemill.evaluation.encoding_cost import sentences_of, timed_encoding
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
+from phrasemill.evaluation.loading import named_tasks
 from phrasemill.evaluation.scoring import Row, score_with_means
-from phrasemill.evaluation.tasks import TASKS
-from phrasemill.evaluation.tasks.task import Encoder, Task
+from phrasemill.evaluation.tasks.method import Encoder
 from phrasemill.evaluation.yardstick.stored import StoredEncoder
 from phrasemill.model.folder import read_model
 from phrasemill.model.model import Model, load
+from phrasemill.records.tasks import TASKS
 from phrasemill.settings.evaluation import EvaluationSettings
 from phrasemill.settings.models import ModelLists
 from phrasemill.settings.parsing import ParserSettings
@@ -38,14 +39,14 @@ def run(
     parser: ParserSettings,
     held_out: float,
 ) -> None:
-    tasks: dict[str, Task] = {name: task for name, task in TASKS.items() if name in chosen.tasks}
+    tasks = named_tasks((name for name in TASKS if name in chosen.tasks), chosen.pairs)
     benchmarks = read_benchmarks(layout.BENCHMARKS)
     sentences = sentences_of(tasks.values(), benchmarks)
     # Timings differ from run to run, so they are taken only beside a yardstick's.
     speeds = _encoding_speeds(lists, sentences) if lists.yardsticks else {}
     rows = chain(
         _own_rows(lists, chosen),
-        _sentence_rows(chosen, parser, held_out) if sentences else [],
+        _sentence_rows(chosen, parser, held_out) if sentences or chosen.pairs else [],
         _peer_rows(lists, chosen, finishing),
     )
     scores, means = score_with_means(_announced(rows), tasks, benchmarks)

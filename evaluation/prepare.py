@@ -1,14 +1,18 @@
 """The `benchmarks` stage. It always runs, so that what could not be reached is tried again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from phrasemill.evaluation.benchmark_store import write_benchmarks
-from phrasemill.evaluation.benchmarks import fetch_benchmarks
-from phrasemill.evaluation.tasks import benchmarks_of
+from phrasemill.evaluation.loading import load_tasks
 from phrasemill.workspace import layout
 
 
-def run(tasks: Sequence[str]) -> None:
-    benchmarks = fetch_benchmarks(benchmarks_of(tasks))
+def check_pairs(pairs: Mapping[str, str]) -> None:
+    """A fault in a file should not wait for the parse."""
+    load_tasks([], pairs)
+
+
+def run(tasks: Sequence[str], pairs: Mapping[str, str]) -> None:
+    _, benchmarks = load_tasks(tasks, pairs)
     write_benchmarks(layout.BENCHMARKS, benchmarks)
     print(f"benchmarks: {len(benchmarks.items)} ready, {len(benchmarks.not_run)} not reached")

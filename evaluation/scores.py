@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 
 from phrasemill.evaluation.statistics import SIGNIFICANCE
 
-MEANS = ("word-mean", "phrase-mean", "sentence-mean", "dev-mean")
-
 
 @dataclass(frozen=True)
 class Policy:
@@ -54,7 +52,7 @@ class TaskScores:
 
     @property
     def mean(self) -> str:
-        """The one of `MEANS` that it counts in."""
+        """The one of the means that it counts in."""
         return f"{self.level if self.split == 'test' else self.split}-mean"
 
     def ranking(self) -> list[str]:

@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 
 from phrasemill.evaluation import statistics
 from phrasemill.evaluation.items import CANDIDATES, Benchmarks, Item, in_split
-from phrasemill.evaluation.scores import MEANS, Difference, Mean, Score, TaskScores
+from phrasemill.evaluation.scores import Difference, Mean, Score, TaskScores
 from phrasemill.evaluation.statistics import Floats
-from phrasemill.evaluation.tasks.task import Encoder, Outcome, Task
+from phrasemill.evaluation.tasks import method_of
+from phrasemill.evaluation.tasks.method import Encoder, Outcome
+from phrasemill.records.tasks import MEANS, Task
 
 
 class Row(NamedTuple):
@@ -57,12 +59,13 @@ def score_with_means(
         # Most words recur, so asking about each once is far cheaper than asking about each text.
         is_unknown = cache(row.encoder.unknown_words)
         for name, task in runnable.items():
-            if task.level == "sentence" or not row.sentences_only:
+            if task.level in ("sentence", "own") or not row.sentences_only:
                 attempts[name][row.name, row.extra_seed] = _attempt(task, row, items[name], is_unknown)
 
     judged = []
     for name, task in tasks.items():
-        result = TaskScores(name, task.title, task.level, task.split, task.measure.name, task.method.policy)
+        method = method_of(task)
+        result = TaskScores(name, task.title, task.level, task.split, method.measure.name, method.policy)
         if name in runnable:
             count = len(in_split(benchmarks.items[task.benchmark], task.split))
             judged.append(_judge(replace(result, items=count), task, attempts[name]))
@@ -78,25 +81,27 @@ def score_model(encoder: Encoder, task: Task, benchmarks: Benchmarks) -> float |
     """The score alone, for tuning."""
     if task.benchmark not in benchmarks.items:
         return None
-    outcome = task.method.predict(encoder, _items(task, benchmarks, encoder), task.split)
+    outcome = method_of(task).predict(encoder, _items(task, benchmarks, encoder), task.split)
     return _value(task, outcome, np.isfinite(outcome.predicted)) if outcome else None
 
 
 def _items(task: Task, benchmarks: Benchmarks, first: Encoder) -> list[Item]:
     vocabulary = getattr(first, "vocabulary", None)
-    words = vocabulary.words[: task.method.candidates] if vocabulary else []
+    words = vocabulary.words[: method_of(task).candidates] if vocabulary else []
     return [*benchmarks.items[task.benchmark], *(Item((word,), split=CANDIDATES) for word in words)]
 
 
 def _attempt(task: Task, row: Row, items: Sequence[Item], is_unknown: Callable[[str], object]) -> _Attempt:
     scored = in_split(items, task.split)
     covered = sum(not any(map(is_unknown, " ".join(item.texts).split())) for item in scored)
-    outcome = task.method.predict(row.encoder, items, task.split)
+    outcome = method_of(task).predict(row.encoder, items, task.split)
     return _Attempt(outcome, Score(covered, is_yardstick=row.is_yardstick))
 
 
 def _value(task: Task, outcome: Outcome, kept: NDArray[np.bool_]) -> float | None:
-    (value,) = task.measure.metric(outcome.predicted[kept], outcome.gold[kept], np.ones((1, kept.sum())))
+    (value,) = method_of(task).measure.metric(
+        outcome.predicted[kept], outcome.gold[kept], np.ones((1, kept.sum()))
+    )
     return None if np.isnan(value) else 100 * float(value)
 
 
@@ -118,7 +123,7 @@ def _judge(result: TaskScores, task: Task, attempts: Mapping[tuple[str, int | No
             continue
         scores[name] = replace(scores[name], value=value)
         if shared.sum() >= statistics.FEWEST_ITEMS:
-            replicates[name] = 100 * task.measure.metric(
+            replicates[name] = 100 * method_of(task).measure.metric(
                 outcome.predicted[shared], outcome.gold[shared], weights
             )
     return _Judged(replace(result, scored=int(shared.sum()), rows=_tested(scores, replicates)), replicates)

@@ -13,6 +13,7 @@ import phrasemill
 from perf.harness import Bench, Figure
 from phrasemill.evaluation.benchmarks import fetch_benchmarks
 from phrasemill.model.folder import save_model
+from phrasemill.records.tasks import TASKS
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.workspace import layout
 
@@ -48,7 +49,7 @@ def measure(bench: Bench) -> list[Figure]:
 
 def _save_padded(model: phrasemill.Model, folder: Path) -> None:
     """Random vectors fill the vocabulary up. They cover every analogy, so that no question is left out."""
-    asked = (word.lower() for item in fetch_benchmarks(["an"]).items["an"] for word in item.texts)
+    asked = (word.lower() for item in fetch_benchmarks([TASKS["an"]]).items["an"] for word in item.texts)
     words = list(dict.fromkeys([*asked, *model.vocabulary.words, *(f"filler{n}" for n in range(WORDS))]))[
         :WORDS
     ]

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from perf.harness import Bench, Figure
 from perf.workspaces import Usage, make_workspace, manifest_counts, run_command, run_stage
-from phrasemill.evaluation.tasks import TASKS
+from phrasemill.records.tasks import TASKS
 from phrasemill.retraining.record import read_release
 from phrasemill.settings.file import load_settings
 from phrasemill.settings.pinning import pin

@@ -8,18 +8,20 @@ from perf.harness import Bench, Figure, cpu_seconds
 from perf.training import EPOCHS, run_gensim
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
-from phrasemill.evaluation.supervised.bigram_files import read_ppdb_bigrams
-from phrasemill.evaluation.supervised.coding import code_task
-from phrasemill.evaluation.supervised.records import Pairs, training_data, write_pairs
-from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
+from phrasemill.evaluation.benchmarks.bigram_files import read_ppdb_bigrams
 from phrasemill.model.folder import read_model
 from phrasemill.model.search import unit_rows
+from phrasemill.records.tasks import TUNED_TASKS
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.text.features import TEMPLATES
 from phrasemill.training.loop import fit
-from phrasemill.training.pairs.composers import Composer, FctComposer, FeatureIndex, RnnComposer
-from phrasemill.training.pairs.trainer import PairTrainer
 from phrasemill.training.peers import write_tokens
+from phrasemill.training.supervised.coding import code_task
+from phrasemill.training.supervised.composer import Composer
+from phrasemill.training.supervised.models.fct import FctComposer, FeatureIndex
+from phrasemill.training.supervised.models.rnn import RnnComposer
+from phrasemill.training.supervised.pairs import Pairs, training_data, write_pairs
+from phrasemill.training.supervised.trainer import PairTrainer
 from phrasemill.workspace import layout
 
 _DIMENSION, _NEGATIVES, _EPOCHS, _RATE = 200, 15, 5, 0.05
@@ -39,7 +41,7 @@ def measure(bench: Bench) -> list[Figure]:
     gensim_seconds = run_gensim(tokens, start.vocabulary, "skipgram").cpu_seconds
     words_per_second = EPOCHS * sum(shard.counts["words"] for shard in some) / gensim_seconds
 
-    pairs = Pairs("words", {"train": read_ppdb_bigrams(bench.data / PAIR_TASKS["ppdb"].entries[0])})
+    pairs = Pairs("words", {"train": read_ppdb_bigrams(bench.data / TUNED_TASKS["ppdb"].source.files[0])})
     data, task = training_data(write_pairs(bench.scratch / "ppdb", pairs)), code_task(pairs, start.vocabulary)
     clusters = open_dataset(bench.workspace / layout.CLUSTERS, schemas.CLUSTERS).read()["cluster"].to_numpy()
     index = FeatureIndex(task.phrases, clusters, task.in_training, range(len(TEMPLATES)))

@@ -14,8 +14,8 @@ from phrasemill.datasets.manifests import Dataset, open_dataset
 from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.evaluation.benchmarks import fetch_benchmarks
 from phrasemill.evaluation.scoring import score_model
-from phrasemill.evaluation.tasks import TASKS
 from phrasemill.model.vectors import WordVectors
+from phrasemill.records.tasks import TASKS
 from phrasemill.settings import Settings
 from phrasemill.settings.peers import Word2vecSettings
 from phrasemill.settings.training import TrainingSettings
@@ -39,7 +39,7 @@ class Run(NamedTuple):
 
 def men_dev(words: list[str], vectors: NDArray[np.float32]) -> float:
     model = Model(WordVectors(words, vectors).as_model("timed"))
-    return float(score_model(model, TASKS["men-dev"], fetch_benchmarks(["men"])) or 0)
+    return float(score_model(model, TASKS["men-dev"], fetch_benchmarks([TASKS["men-dev"]])) or 0)
 
 
 def _shared_settings(name: str) -> dict[str, float]:

@@ -1,10 +1,20 @@
 """Phrase embeddings from raw text. `load` opens a trained model."""
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation.functions import evaluate
 from phrasemill.model.explanation import WordWeight
 from phrasemill.model.model import Model, load
 from phrasemill.model.queries import Phrase
 from phrasemill.model.search import Neighbour
 from phrasemill.phrases import parse_phrases
 
-__all__ = ["Model", "Neighbour", "Phrase", "PhrasemillError", "WordWeight", "load", "parse_phrases"]
+__all__ = [
+    "Model",
+    "Neighbour",
+    "Phrase",
+    "PhrasemillError",
+    "WordWeight",
+    "evaluate",
+    "load",
+    "parse_phrases",
+]

@@ -8,7 +8,7 @@ from phrasemill.datasets.manifests import open_dataset
 from phrasemill.evaluation.findings import SCORES, read_findings
 from phrasemill.evaluation.report.card import Corpus, model_card
 from phrasemill.evaluation.scores import TaskScores
-from phrasemill.evaluation.supervised.results import MODEL_FOLDER, TaskResults, read_results
+from phrasemill.evaluation.tuned.results import MODEL_FOLDER, TaskResults, read_results
 from phrasemill.model.folder import read_model
 from phrasemill.model.inventory import Inventory
 from phrasemill.model.package import package_model

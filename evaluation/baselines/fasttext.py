@@ -6,7 +6,7 @@ import numpy as np
 from gensim.models.fasttext import ft_ngram_hashes
 
 from phrasemill.evaluation.baselines.tokens import add_up, look_up
-from phrasemill.evaluation.tasks.task import Vectors
+from phrasemill.evaluation.tasks.method import Vectors
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.model import Model
 from phrasemill.model.queries import Coder, Phrase

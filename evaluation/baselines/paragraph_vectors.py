@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.evaluation.tasks.task import Vectors
+from phrasemill.evaluation.tasks.method import Vectors
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.model import Model
 from phrasemill.model.queries import encode_words

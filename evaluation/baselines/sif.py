@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from phrasemill.evaluation.baselines.tokens import add_up, look_up
-from phrasemill.evaluation.tasks.task import Lexicon, Vectors
+from phrasemill.evaluation.tasks.method import Lexicon, Vectors
 from phrasemill.model.queries import Coder, Phrase
 
 _SMOOTHING = 1e-3

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.evaluation.tasks.task import Vectors
+from phrasemill.evaluation.tasks.method import Vectors
 from phrasemill.model.composition import compose
 from phrasemill.model.queries import UNKNOWN, Batch, Coder, Text
 

@@ -1,12 +1,13 @@
-"""The phrase benchmarks as plain strings. The supervised tasks' readers take the files apart."""
+"""The phrase benchmarks: as plain strings to score any model on, and as tagged pairs to train on."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+from phrasemill.evaluation.benchmarks import bigram_files
+from phrasemill.evaluation.benchmarks.own_pairs import pairs_task
 from phrasemill.evaluation.items import Item
-from phrasemill.evaluation.supervised import bigram_files
-from phrasemill.evaluation.supervised.records import Record
 from phrasemill.text.decoding import read_lines
+from phrasemill.training.supervised.pairs import Pairs, Parse, Record
 
 
 def _texts(record: Record) -> tuple[str, ...]:
@@ -34,3 +35,24 @@ def read_turney(test: Path) -> Iterator[Item]:
     """The bigram, the answer, four wrong choices, and last the bigram reversed."""
     for record in bigram_files.read_turney(test):
         yield Item((*_texts(record), " ".join(record.phrases[0].tokens[::-1])))
+
+
+def bird_pairs(parse: Parse, path: Path) -> Pairs:
+    pairs = pairs_task(list(read_bird(path)), parse, path)
+    pairs.notes.append("BiRD has no splits. These are by first term, so scores on all of it will differ.")
+    return pairs
+
+
+def ppdb_pairs(_: Parse, train: Path, dev: Path, test: Path) -> Pairs:
+    read = bigram_files.read_ppdb_bigrams
+    return Pairs("words", {"train": read(train), "dev": read(dev), "test": read(test)})
+
+
+def semeval_pairs(_: Parse, train: Path, test: Path) -> Pairs:
+    read = bigram_files.read_semeval
+    return Pairs("binary", {"train": read(train), "test": read(test)})
+
+
+def turney_pairs(_: Parse, train: Path, test: Path) -> Pairs:
+    read = bigram_files.read_turney
+    return Pairs("choice", {"train": read(train), "test": read(test)})

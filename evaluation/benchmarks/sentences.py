@@ -1,6 +1,7 @@
 """Readers of the sentence benchmarks. Their quotes are unbalanced, so no CSV reader may see them."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from phrasemill.evaluation.items import Item
 from phrasemill.text.brackets import unescape
@@ -9,44 +10,44 @@ _SPLITS = ("train", "dev", "test")
 _MSRVID_TEST = ["MSRvid", "2012test"]
 
 
-def _rows(content: bytes) -> list[list[str]]:
-    return [line.decode().split("\t") for line in content.splitlines()]
+def _rows(path: Path) -> list[list[str]]:
+    return [line.decode().split("\t") for line in path.read_bytes().splitlines()]
 
 
-def read_sick(*parts: bytes) -> Iterator[Item]:
-    for split, content in zip(_SPLITS, parts, strict=True):
-        for _, first, second, rating, label in _rows(content)[1:]:
+def read_sick(*parts: Path) -> Iterator[Item]:
+    for split, path in zip(_SPLITS, parts, strict=False):
+        for _, first, second, rating, label in _rows(path)[1:]:
             yield Item((first, second), float(rating), label, split)
 
 
-def read_sick_development(train: bytes, trial: bytes) -> Iterator[Item]:
+def read_sick_development(train: Path, trial: Path) -> Iterator[Item]:
     """A cosine needs no training, so both parts are free to tune on."""
-    return (item._replace(split="dev") for item in read_sick(train, trial, b""))
+    return (item._replace(split="dev") for item in read_sick(train, trial))
 
 
-def read_sts(pairs: bytes, ratings: bytes) -> Iterator[Item]:
+def read_sts(pairs: Path, ratings: Path) -> Iterator[Item]:
     for pair, (rating,) in zip(_rows(pairs), _rows(ratings), strict=True):
         yield Item(tuple(pair), float(rating))
 
 
-def read_msrvid(*parts: bytes) -> Iterator[Item]:
+def read_msrvid(*parts: Path) -> Iterator[Item]:
     """STS Benchmark holds all 750 test pairs of MSRvid 2012, spread over its three files."""
-    rows = [row for content in parts for row in _rows(content) if row[1:3] == _MSRVID_TEST]
+    rows = [row for path in parts for row in _rows(path) if row[1:3] == _MSRVID_TEST]
     for row in sorted(rows, key=lambda row: int(row[3])):
         yield Item(tuple(row[5:7]), float(row[4]))
 
 
-def read_sts_benchmark(dev: bytes, test: bytes) -> Iterator[Item]:
+def read_sts_benchmark(dev: Path, test: Path) -> Iterator[Item]:
     """The development split goes without the msrvid test pairs, so that it is safe to tune on."""
-    for split, content in (("dev", dev), ("test", test)):
-        for row in _rows(content):
+    for split, path in (("dev", dev), ("test", test)):
+        for row in _rows(path):
             if split == "test" or row[1:3] != _MSRVID_TEST:
                 yield Item(tuple(row[5:7]), float(row[4]), split=split)
 
 
-def read_sentiment(*parts: bytes) -> Iterator[Item]:
-    for split, content in zip(_SPLITS, parts, strict=True):
-        for (line,) in _rows(content):
+def read_sst(*parts: Path) -> Iterator[Item]:
+    for split, path in zip(_SPLITS, parts, strict=True):
+        for (line,) in _rows(path):
             label, *tokens = line.replace("-lrb-", "(").replace("-rrb-", ")").split()
             sentence = " ".join(map(unescape, tokens))
             yield Item((sentence,), label="positive" if label == "1" else "negative", split=split)

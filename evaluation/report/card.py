@@ -10,7 +10,7 @@ from phrasemill.evaluation.report.fct_tables import task_table
 from phrasemill.evaluation.report.formats import as_markdown
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import TaskScores
-from phrasemill.evaluation.supervised.results import TaskResults
+from phrasemill.evaluation.tuned.results import TaskResults
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.inventory import Inventory
 

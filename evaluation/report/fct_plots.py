@@ -5,14 +5,10 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
+from phrasemill.evaluation.report.fct_published import FIGURE_1
 from phrasemill.evaluation.report.fct_scaling import dimension_series
 from phrasemill.evaluation.report.plots import Plot, make_plot
-from phrasemill.evaluation.supervised.results import TaskResults, mrr_name
-
-_FIGURE_1 = {
-    "fixed": ["sum-random", "sum", "rnn-50-fixed", "rnn-200-fixed", "fct-fixed"],
-    "tuned": ["sum-random", "sum-tuned", "rnn-50", "rnn-200", "fct", "fct-pipeline", "fct-joint"],
-}
+from phrasemill.evaluation.tuned.results import TaskResults, mrr_name
 
 
 def _draw_lines(series: Mapping[str, Mapping[int, float]], label: str, scale: str, axes: Axes) -> None:
@@ -29,7 +25,7 @@ def _by_candidates(task: TaskResults, row: str) -> dict[int, float]:
 
 def supervised_plots(tasks: Sequence[TaskResults]) -> Iterator[Plot]:
     for task in (task for task in tasks if task.name == "ppdb" and len(task.sizes) > 1):
-        for vectors, rows in _FIGURE_1.items():
+        for vectors, rows in FIGURE_1.items():
             series = {row: _by_candidates(task, row) for row in rows if row in task.rows}
             if len(series) > 1:
                 caption = f"PPDB test MRR with {vectors} word vectors (the paper's Figure 1)"

@@ -48,3 +48,16 @@ PUBLISHED = {
     if score is not None
 }
 EXAMPLES_PER_MS = {("fct", 200): 2.33, ("rnn", 200): 0.31}
+
+# The paper finds the first row of each pair better than the second.
+ORDERINGS = [
+    ("fct", "weighted-sum"),
+    ("weighted-sum", "sum"),
+    ("fct", "sum"),
+    ("fct-pipeline", "fct"),
+    ("fct-joint", "fct"),
+]
+FIGURE_1 = {
+    "fixed": ["sum-random", "sum", "rnn-50-fixed", "rnn-200-fixed", "fct-fixed"],
+    "tuned": ["sum-random", "sum-tuned", "rnn-50", "rnn-200", "fct", "fct-pipeline", "fct-joint"],
+}

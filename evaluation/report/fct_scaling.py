@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from phrasemill.evaluation.report.fct_published import EXAMPLES_PER_MS
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure
-from phrasemill.evaluation.supervised.results import TaskResults, mrr_name
+from phrasemill.evaluation.tuned.results import TaskResults, mrr_name
 
 
 def speed_table(tasks: Sequence[TaskResults]) -> Table | None:

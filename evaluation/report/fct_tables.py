@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from phrasemill.evaluation.report.fct_published import PUBLISHED
+from phrasemill.evaluation.report.fct_published import ORDERINGS, PUBLISHED
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import Difference
-from phrasemill.evaluation.supervised.results import MRR, Measured, TaskResults
-from phrasemill.evaluation.supervised.rows import CONTROL
+from phrasemill.evaluation.tuned.results import MRR, Measured, TaskResults
+from phrasemill.records.rows import CONTROL
 from phrasemill.settings.supervised import MAIN_CANDIDATES, tuned_name
 
 _STUDY_TITLES = {
@@ -16,13 +16,6 @@ _STUDY_TITLES = {
     "ablation": "Leaving out features, on the development split (after Table 9)",
 }
 _CHOICE_SUFFIXES = {"5-choice": "5", "10-choice": "10", MRR: "-mrr"}
-_ORDERINGS = [
-    ("fct", "weighted-sum"),
-    ("weighted-sum", "sum"),
-    ("fct", "sum"),
-    ("fct-pipeline", "fct"),
-    ("fct-joint", "fct"),
-]
 
 
 def metric_name(task: TaskResults, measure: str) -> str:
@@ -161,7 +154,7 @@ def ordering_table(tasks: Sequence[TaskResults]) -> Table | None:
     for task in tasks:
         for measure in task.measures[: 2 if task.kind == "choice" else 1] if not task.not_run else ():
             for found in filter(None, (task.find(measure), task.find(measure, "other"))):
-                for row, rival in _ORDERINGS:
+                for row, rival in ORDERINGS:
                     if row in found.rows and (gap := found.rows[row].against.get(rival)):
                         where = cells(
                             metric_name(task, measure), found.subset, f"{row} over {rival}", _verdict(gap)

@@ -13,7 +13,7 @@ from phrasemill.datasets.manifests import Manifest, open_dataset
 from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.findings import SCORES, Findings, read_findings
 from phrasemill.evaluation.scores import TaskScores
-from phrasemill.evaluation.supervised.results import TaskResults, read_results
+from phrasemill.evaluation.tuned.results import TaskResults, read_results
 from phrasemill.workspace import layout
 
 _PERPLEXITY_VERSION = 1

@@ -70,6 +70,7 @@ def _scores(run: Run) -> Section:
             ("words", "Word tasks", "word"),
             ("phrases", "Phrase tasks, with no training on them", "phrase"),
             ("sentences", "Sentence tasks", "sentence"),
+            ("own", "Your rated pairs", "own"),
         )
     ]
     tables += [

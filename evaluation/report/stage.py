@@ -9,8 +9,8 @@ from phrasemill.evaluation.report.formats import FILE_FORMATS, as_text, wrap
 from phrasemill.evaluation.report.page import render_page
 from phrasemill.evaluation.report.run import Run, read_run
 from phrasemill.evaluation.report.sections import build_sections
-from phrasemill.evaluation.scores import MEANS, Mean, TaskScores
-from phrasemill.evaluation.tasks import TASKS
+from phrasemill.evaluation.scores import Mean, TaskScores
+from phrasemill.records.tasks import MEANS, TASKS
 from phrasemill.settings.models import ModelLists
 from phrasemill.settings.supervised import TaskSettings
 from phrasemill.storage.files import write_json, write_text
@@ -37,9 +37,8 @@ def write_report(found: Run, models: Collection[str], folder: Path) -> str:
     def shown(*names: str) -> list[str]:
         return [as_text(tables[name]) for name in names if name in tables]
 
-    printed = (
-        ["words", "phrases", "sentences", "perplexity", "supervised"] if found.tasks() else ["development"]
-    )
+    tests = ["words", "phrases", "sentences", "own", "perplexity", "supervised"]
+    printed = tests if found.tasks() else ["development"]
     lines = ["", *shown(*printed)]
     if duels := comparisons.duels(found.tasks()):
         lines += ["Test tasks, by paired significance test:", *(wrap(duel.summary()) for duel in duels), ""]
@@ -59,7 +58,7 @@ def _metrics(found: Run, models: Collection[str]) -> dict[str, dict[str, float]]
         if name in models:
             metrics[name]["perplexity"] = round(prediction.perplexity, 2)
     # A name keeps one meaning: the same items for every row, and for a model, what its `encode` scores.
-    taken = {*TASKS, *MEANS, "perplexity"}
+    taken = {*TASKS, *MEANS, "perplexity", *(task.name for task in found.findings.tasks)}
     for name, scores in headline_scores(found.supervised).items():
         own = metrics.setdefault(name, {})
         for key, value in scores.items():

@@ -21,7 +21,7 @@ def _rows(run: Run) -> dict[str, Score]:
 
 
 def _level(mean: Mean) -> str:
-    return mean.name.removesuffix("-mean") + "s"
+    return "your pairs" if mean.name == "own-mean" else mean.name.removesuffix("-mean") + "s"
 
 
 def _mean_cells(mean: Mean, row: str) -> list[Cell]:

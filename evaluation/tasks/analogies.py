@@ -6,9 +6,10 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
+from phrasemill.evaluation import statistics
 from phrasemill.evaluation.items import Item, in_split
 from phrasemill.evaluation.scores import Policy
-from phrasemill.evaluation.tasks.task import Encoder, Lexicon, Method, Outcome, Vectors
+from phrasemill.evaluation.tasks.method import Encoder, Lexicon, Measure, Method, Outcome, Vectors
 from phrasemill.model.search import unit_rows
 
 _EPSILON = 0.001
@@ -56,4 +57,9 @@ def _predict(encoder: Encoder, items: Sequence[Item], split: str) -> Outcome | N
     return Outcome(predicted, words[:, 3].astype(np.float64))
 
 
-ANALOGIES = Method(_predict, Policy("left out", "only questions that every row can answer are scored"))
+ANALOGIES = Method(
+    _predict,
+    Measure("accuracy", statistics.accuracy),
+    Policy("left out", "only questions that every row can answer are scored"),
+    reads_vocabulary=True,
+)

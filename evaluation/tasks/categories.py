@@ -9,10 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from phrasemill.evaluation import statistics
 from phrasemill.evaluation.items import Item, in_split
 from phrasemill.evaluation.scores import Policy
 from phrasemill.evaluation.statistics import Floats
-from phrasemill.evaluation.tasks.task import Encoder, Method, Outcome, Vectors, encode_items
+from phrasemill.evaluation.tasks.method import Encoder, Measure, Method, Outcome, Vectors, encode_items
 
 Labels = NDArray[np.intp]
 
@@ -86,4 +87,8 @@ def _predict(encoder: Encoder, items: Sequence[Item], split: str) -> Outcome | N
     return Outcome(predicted, gold.astype(np.float64))
 
 
-CATEGORIES = Method(_predict, Policy("wrong", "a word with no vector counts as an error"))
+CATEGORIES = Method(
+    _predict,
+    Measure("purity", statistics.accuracy),
+    Policy("wrong", "a word with no vector counts as an error"),
+)

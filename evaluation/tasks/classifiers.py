@@ -8,10 +8,11 @@ from functools import cache
 
 import numpy as np
 
+from phrasemill.evaluation import statistics
 from phrasemill.evaluation.items import Item
 from phrasemill.evaluation.statistics import Floats
-from phrasemill.evaluation.tasks.similarity import TEXT_PAIRS, pair_cosines
-from phrasemill.evaluation.tasks.task import Encoder, Method, Outcome, encode_items
+from phrasemill.evaluation.tasks.method import Encoder, Measure, Method, Outcome, encode_items
+from phrasemill.evaluation.tasks.similarity import SKIPPED, pair_cosines
 from phrasemill.text.tokenizer import tokenize
 
 _NEGATIONS = frozenset(["no", "not", "n't", "never", "nobody", "none", "nothing"])
@@ -91,5 +92,6 @@ def _predict_sentiment(encoder: Encoder, items: Sequence[Item], split: str) -> O
     return _classify(_linear_svms, vectors, items, split) if vectors.any() else None
 
 
-ENTAILMENT = Method(_predict_entailment, TEXT_PAIRS.policy)
-SENTIMENT = Method(_predict_sentiment, TEXT_PAIRS.policy)
+_ACCURACY = Measure("accuracy", statistics.accuracy)
+ENTAILMENT = Method(_predict_entailment, _ACCURACY, SKIPPED)
+SENTIMENT = Method(_predict_sentiment, _ACCURACY, SKIPPED)

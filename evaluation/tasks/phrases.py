@@ -10,9 +10,10 @@ from typing import Literal
 
 import numpy as np
 
+from phrasemill.evaluation import statistics
 from phrasemill.evaluation.items import CANDIDATES, Item, in_split
 from phrasemill.evaluation.scores import Policy
-from phrasemill.evaluation.tasks.task import Encoder, Method, Outcome
+from phrasemill.evaluation.tasks.method import Encoder, Measure, Method, Outcome
 from phrasemill.text.features import Phrases
 from phrasemill.text.vocabulary import Vocabulary
 
@@ -26,9 +27,9 @@ def _predict(
     items: Sequence[Item],
     split: str,
 ) -> Outcome | None:
-    from phrasemill.evaluation.supervised.coding import CodedTask, Part
-    from phrasemill.evaluation.supervised.measures import outcomes
-    from phrasemill.evaluation.supervised.scorers import VectorScorer
+    from phrasemill.evaluation.tuned.measures import outcomes
+    from phrasemill.training.supervised.coding import CodedTask, Part
+    from phrasemill.training.supervised.scorers import VectorScorer
 
     scored, training = in_split(items, split), in_split(items, "train")
     candidates = in_split(items, CANDIDATES)
@@ -56,15 +57,18 @@ def _predict(
     return Outcome(credit, np.ones(len(credit)))
 
 
+_CREDIT = Measure("accuracy", statistics.mean_credit)
 _CHOICE = Policy("may tie", "a text with no vector has cosine 0, and a tie with another word is wrong")
-FIVE_CHOICES = Method(partial(_predict, "choice", "5-choice"), _CHOICE)
-TEN_CHOICES = Method(partial(_predict, "choice", "10-choice"), _CHOICE)
+FIVE_CHOICES = Method(partial(_predict, "choice", "5-choice"), _CREDIT, _CHOICE)
+TEN_CHOICES = Method(partial(_predict, "choice", "10-choice"), _CREDIT, _CHOICE)
 DECISIONS = Method(
     partial(_predict, "binary", "accuracy"),
+    _CREDIT,
     Policy("called true", "a pair of which one side has no vector is called true"),
 )
 RANKS = Method(
     partial(_predict, "words", "MRR@10k"),
+    Measure("MRR@10k", statistics.mean_credit),
     Policy("no credit", "a pair of which one side has no vector scores 0"),
     candidates=CANDIDATE_WORDS,
 )

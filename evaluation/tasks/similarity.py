@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from phrasemill.evaluation import statistics
 from phrasemill.evaluation.items import Item, in_split
 from phrasemill.evaluation.scores import Policy
 from phrasemill.evaluation.statistics import Floats
-from phrasemill.evaluation.tasks.task import Encoder, Method, Outcome, encode_items
+from phrasemill.evaluation.tasks.method import Encoder, Measure, Method, Outcome, encode_items
 
 
 def pair_cosines(encoder: Encoder, pairs: Sequence[Item]) -> Floats:
@@ -22,9 +23,8 @@ def _predict(encoder: Encoder, items: Sequence[Item], split: str) -> Outcome:
     return Outcome(pair_cosines(encoder, pairs), np.array([pair.rating for pair in pairs], np.float64))
 
 
-WORD_PAIRS = Method(
-    _predict, Policy("cos 0", "a pair with a word that has no vector stays in, with cosine 0")
-)
-TEXT_PAIRS = Method(
-    _predict, Policy("skipped", "a word with no vector adds nothing, and a text of nothing else has cosine 0")
-)
+_SPEARMAN, _PEARSON = Measure("Spearman", statistics.spearman), Measure("Pearson", statistics.pearson)
+_COSINE_0 = Policy("cos 0", "a pair with a word that has no vector stays in, with cosine 0")
+SKIPPED = Policy("skipped", "a word with no vector adds nothing, and a text of nothing else has cosine 0")
+WORD_SPEARMAN, WORD_PEARSON = Method(_predict, _SPEARMAN, _COSINE_0), Method(_predict, _PEARSON, _COSINE_0)
+TEXT_SPEARMAN, TEXT_PEARSON = Method(_predict, _SPEARMAN, SKIPPED), Method(_predict, _PEARSON, SKIPPED)

@@ -7,21 +7,22 @@ import numpy as np
 from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.evaluation.benchmark_store import read_benchmarks
 from phrasemill.evaluation.encoding_cost import sentences_of, timed_encoding
-from phrasemill.evaluation.tasks import TASKS
-from phrasemill.evaluation.tasks.analogies import ANALOGIES
+from phrasemill.evaluation.loading import named_tasks
+from phrasemill.evaluation.tasks import method_of
 from phrasemill.evaluation.yardstick.stored import write_vectors
 from phrasemill.evaluation.yardstick.transformer import Transformer
 from phrasemill.settings.peers import MinilmSettings
 from phrasemill.workspace import layout
 
 
-def run(name: str, *, own: MinilmSettings, task_names: list[str]) -> None:
+def run(name: str, *, own: MinilmSettings, task_names: list[str], pairs: dict[str, str]) -> None:
     benchmarks, words = read_benchmarks(layout.BENCHMARKS), read_vocabulary(layout.VOCABULARY).words
-    tasks = [TASKS[task] for task in task_names if TASKS[task].benchmark in benchmarks.items]
+    tasks = [task for task in named_tasks(task_names, pairs).values() if task.benchmark in benchmarks.items]
     sentences, others = sentences_of(tasks, benchmarks), set[str]()
     for task in tasks:
         others.update(text for item in benchmarks.items[task.benchmark] for text in item.texts)
-        others.update(words if task.method is ANALOGIES else words[: task.method.candidates])
+        method = method_of(task)
+        others.update(words if method.reads_vocabulary else words[: method.candidates])
     rest = sorted(others.difference(sentences))
 
     transformer = Transformer(own.source)

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from phrasemill.evaluation.findings import read_scores
-from phrasemill.evaluation.tasks.task import Vectors
+from phrasemill.evaluation.tasks.method import Vectors
 from phrasemill.model.folder import reporting_damage
 from phrasemill.model.tensors import map_tensors, write_tensors
 from phrasemill.storage.files import write_json

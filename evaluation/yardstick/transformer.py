@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.tasks.task import Vectors
+from phrasemill.evaluation.tasks.method import Vectors
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _LONGEST = 256  # word pieces, where all-MiniLM-L6-v2's authors cut a text

@@ -11,9 +11,7 @@ import typer
 from phrasemill.errors import PhrasemillError
 
 if TYPE_CHECKING:
-    from phrasemill.evaluation.items import Benchmarks
     from phrasemill.evaluation.scoring import Row
-    from phrasemill.evaluation.tasks.task import Task
 
 app = typer.Typer()
 
@@ -42,45 +40,25 @@ def evaluate(
 
     Without --task or --pairs, every test benchmark is scored.
     """
+    from phrasemill.evaluation.loading import check_reached, load_tasks
     from phrasemill.evaluation.report import comparisons, formats, score_tables
     from phrasemill.evaluation.scoring import score_rows
+    from phrasemill.records.tasks import TASKS
 
     for path in models:
         if not path.expanduser().exists():
             raise PhrasemillError(path, "no such model", "give a model's folder or a vector file")
-    results = score_rows(_rows(models, sif), *_tasks(task or [], pairs or []))
+    if not task and not pairs:
+        task = [name for name, listed in TASKS.items() if listed.split == "test"]
+    files = {f"pairs:{name}": path for name, path in _short_names(pairs or []).items()}
+    tasks, benchmarks = load_tasks(task or [], files)
+    results = score_rows(_rows(models, sif), tasks, benchmarks)
     if as_json:
         print(json.dumps({"version": _JSON_VERSION, "tasks": list(map(asdict, results))}, indent=2))
     else:
         tables = [score_tables.every_score(results), comparisons.winners(results)]
         print("\n".join(formats.as_text(table) for table in tables if table), end="")
-    if all(result.not_run for result in results):
-        raise PhrasemillError(
-            "evaluate", "no benchmark could be reached", "check the network or PHRASEMILL_DATA"
-        )
-
-
-def _tasks(names: Sequence[str], pair_files: Sequence[Path]) -> tuple[dict[str, "Task"], "Benchmarks"]:
-    from phrasemill.evaluation.items import Benchmarks
-    from phrasemill.evaluation.rated_pairs import read_rated_pairs
-    from phrasemill.evaluation.tasks import TASKS, benchmarks_of, rated_pairs_task
-
-    for name in names:
-        if name not in TASKS:
-            raise PhrasemillError("--task", f"there is no task {name!r}", f"use one of {', '.join(TASKS)}")
-    if not names and not pair_files:
-        names = [name for name, task in TASKS.items() if task.split == "test"]
-    tasks = {name: TASKS[name] for name in names}
-    own = {f"pairs:{name}": read_rated_pairs(path) for name, path in _short_names(pair_files).items()}
-    benchmarks = Benchmarks({}, {})
-    if names:  # the catalogue needs more than the base install
-        from phrasemill.evaluation.benchmarks import fetch_benchmarks
-
-        benchmarks = fetch_benchmarks(benchmarks_of(names))
-    for name, items in own.items():
-        tasks[name] = rated_pairs_task(name)
-        benchmarks.items[name] = items
-    return tasks, benchmarks
+    check_reached(benchmarks)
 
 
 def _rows(paths: Sequence[Path], sif: bool) -> Iterator["Row"]:

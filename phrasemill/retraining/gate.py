@@ -6,13 +6,11 @@ from pathlib import Path
 from statistics import fmean
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.benchmarks import fetch_benchmarks
 from phrasemill.evaluation.items import Benchmarks
-from phrasemill.evaluation.rated_pairs import read_rated_pairs
+from phrasemill.evaluation.loading import load_tasks
 from phrasemill.evaluation.scoring import Row, score_rows
-from phrasemill.evaluation.tasks import TASKS, benchmarks_of, rated_pairs_task
-from phrasemill.evaluation.tasks.task import Task
 from phrasemill.model.model import load
+from phrasemill.records.tasks import Task
 from phrasemill.retraining.record import ModelRecord, Release
 from phrasemill.settings.retraining import GateSettings
 from phrasemill.workspace import layout
@@ -33,13 +31,7 @@ class Gate:
             raise PhrasemillError(
                 "gate.tasks", "the gate has nothing to measure", "list a task or gate.pairs"
             )
-        tasks: dict[str, Task] = {name: TASKS[name] for name in settings.tasks}
-        benchmarks = fetch_benchmarks(benchmarks_of(tasks))
-        for path in settings.pairs:
-            name = f"pairs:{path}"
-            tasks[name] = rated_pairs_task(name)
-            benchmarks.items[name] = read_rated_pairs(Path(path).expanduser())
-        return cls(settings, tasks, benchmarks)
+        return cls(settings, *load_tasks(settings.tasks, {f"pairs:{path}": path for path in settings.pairs}))
 
     def judges(self, model: str) -> bool:
         return model in (self.settings.models or [model])

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 _PACKAGE = Path(__file__).parents[1]
 _RESOURCE_SUFFIXES = (".toml", ".css", ".html", ".tsv")
+_NAMED_CODE = re.compile(r"(\w+(?:\.\w+)+):\w+")  # as in `records`
 
 
 class _Summary(NamedTuple):
@@ -32,6 +34,8 @@ def _mentions(node: ast.AST, folder: Path) -> Iterator[Path | None]:
             yield from (_module_file(f"{module}.{alias.name}") or _module_file(module) for alias in names)
         case ast.Constant(value=str(name)) if name.endswith(_RESOURCE_SUFFIXES):
             yield from (path for path in folder.iterdir() if path.match(name))
+        case ast.Constant(value=str(name)) if named := _NAMED_CODE.fullmatch(name):
+            yield _module_file(f"{_PACKAGE.name}.{named[1]}")
 
 
 def _is_remark(node: object) -> bool:

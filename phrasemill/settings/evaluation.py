@@ -1,23 +1,19 @@
 """Settings of the `benchmarks`, `evaluate` and `report` stages."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from phrasemill.settings.section import Section
+from phrasemill.records.tasks import MEANS, TASKS
+from phrasemill.settings.section import Mark, Name, Section, check_new_names, one_of
 
-# The keys of `evaluation.tasks.TASKS`, named here so that a misspelt task fails before any work.
-TaskName = Literal[
-    "men", "wss", "wsr", "rg", "ap", "esslli", "an", "simlex",
-    "bird", "turney5", "turney10", "semeval", "ppdb",
-    "sick-r", "sick-e", "msrvid", "onwn1", "onwn2", "sst", "stsb",
-    "men-dev", "ppdb-dev", "sick-dev", "sst-dev", "stsb-dev",
-]  # fmt: skip
+TaskName = Annotated[str, one_of(TASKS)]
 
 
 class EvaluationSettings(Section):
-    tasks: list[TaskName] = Field(
-        list(get_args(TaskName)), min_length=1, description="tune only on those that end in -dev"
+    tasks: list[TaskName] = Field(list(TASKS), description="tune only on those that end in -dev")
+    pairs: Annotated[dict[str, Name], Mark.FILE] = Field(
+        {}, description="your own rated pairs: {NAME: rated.csv} is scored like a task"
     )
     extra_rows: list[Literal["sif", "pv-dbow", "plf"]] = Field(
         ["sif"], description="other ways to make sentence vectors: sif, pv-dbow, plf"
@@ -36,3 +32,15 @@ class EvaluationSettings(Section):
         if len(set(items)) < len(items):
             raise ValueError("an item is listed twice")
         return items
+
+    @field_validator("pairs")
+    @classmethod
+    def _names_are_new(cls, files: dict[str, str]) -> dict[str, str]:
+        check_new_names(files, {*TASKS, *MEANS, "perplexity", *(task.benchmark for task in TASKS.values())})
+        return files
+
+    @model_validator(mode="after")
+    def _has_a_task(self) -> Self:
+        if not (self.tasks or self.pairs):
+            raise ValueError("tasks and pairs are both empty")
+        return self

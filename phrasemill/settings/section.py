@@ -1,9 +1,11 @@
 """The base of every section of `params.yaml`, and the marks that a setting can carry."""
 
+import re
+from collections.abc import Collection, Iterable
 from enum import Enum, auto
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 
 class Section(BaseModel):
@@ -26,3 +28,23 @@ class Mark(Enum):
 
 
 Name = Annotated[str, Field(min_length=1)]
+
+
+def one_of(names: Collection[str]) -> AfterValidator:
+    """For `Annotated`, where the choices come from records."""
+
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"it should be one of {', '.join(names)}")
+        return name
+
+    return AfterValidator(check)
+
+
+def check_new_names(names: Iterable[str], taken: Collection[str]) -> None:
+    """The user's names for tasks and models become those of folders, stages and metrics."""
+    for name in names:
+        if not re.fullmatch(r"[a-z][a-z0-9_-]{0,40}", name):
+            raise ValueError(f"the name {name!r} must be lower-case letters, then also digits, - or _")
+        if name in taken:
+            raise ValueError(f"the name {name!r} is that of a built-in task or model")

@@ -1,25 +1,18 @@
 """Settings of the stages that train and score FCT and its baselines on pairs of phrases."""
 
-import re
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from phrasemill.settings.section import Mark, Name, Section
+from phrasemill.records.rows import LISTED_ROWS, MAIN_ROWS, STUDY_NAMES
+from phrasemill.records.tasks import TUNED_TASKS
+from phrasemill.settings.section import Mark, Name, Section, check_new_names, one_of
 
-# The keys of `evaluation.supervised`'s registries, named here so that a misspelling fails before any work.
-PairTask = Literal["wordnet", "ppdb", "semeval", "turney", "ppdb-ngram", "bird"]
-RowName = Literal[
-    "sum", "sum-tuned", "weighted-sum", "rnn-50-fixed", "rnn-50", "rnn-200-fixed", "rnn-200", "rae",
-    "fct-fixed", "fct", "fct-lm", "fct-pipeline", "fct-joint", "tree-fct-tuned",
-]  # fmt: skip
-Study = Literal["tags-only", "initialisation", "ablation", "accurate-subset", "dimensions", "speed"]
+RowName = Annotated[str, one_of(LISTED_ROWS)]
 
 MAIN_CANDIDATES = 10_000
-SAVED_ROWS = ("fct-fixed", "fct", "fct-pipeline", "fct-joint", "tree-fct-tuned")
-"""Of these, the best on the development split of a user's pairs becomes a model."""
 _TAKEN_NAMES = {
-    *get_args(PairTask),
+    *TUNED_TASKS,
     "inputs",
     "lm",
     "hs",
@@ -35,7 +28,7 @@ class ExperimentSettings(Section):
         min_length=1,
         description="also sum-tuned, fct-fixed, rae, and rnn-50 or rnn-200 with or without -fixed",
     )
-    studies: list[Study] = Field([], description=", ".join(get_args(Study)))
+    studies: list[Annotated[str, one_of(STUDY_NAMES)]] = Field([], description=", ".join(STUDY_NAMES))
     candidates: list[PositiveInt] = Field(
         [1000, 100_000], description="rank against this many words or phrases, as well as against 10,000"
     )
@@ -56,7 +49,7 @@ class ExperimentSettings(Section):
 
 
 class TaskSettings(Section):
-    tasks: list[PairTask] = Field(
+    tasks: list[Annotated[str, one_of(TUNED_TASKS)]] = Field(
         ["wordnet", "ppdb", "semeval", "turney"], description="also ppdb-ngram and bird"
     )
     pairs: Annotated[dict[str, Name], Mark.FILE] = Field(
@@ -82,17 +75,15 @@ class SupervisedSettings(ExperimentSettings, TaskSettings):
     @field_validator("pairs")
     @classmethod
     def _names_make_folders(cls, files: dict[str, str]) -> dict[str, str]:
-        for name in files:
-            if not re.fullmatch(r"[a-z][a-z0-9_-]{0,40}", name):
-                raise ValueError(f"the name {name!r} must be lower-case letters, then also digits, - or _")
-            if name in _TAKEN_NAMES:
-                raise ValueError(f"the name {name!r} is that of a built-in task or model")
+        check_new_names(files, _TAKEN_NAMES)
         return files
 
     @model_validator(mode="after")
     def _files_are_used(self) -> Self:
-        if self.pairs and not {"fct", "fct-fixed", "fct-joint", "tree-fct-tuned"} & set(self.rows):
-            raise ValueError("pairs needs fct, fct-fixed, fct-joint or tree-fct-tuned in rows, for a model")
+        # A row that starts from the language model is no model by itself, as that may not be listed.
+        saved = [name for name, row in MAIN_ROWS.items() if row.can_be_saved and row.objective != "pipeline"]
+        if self.pairs and not set(saved) & set(self.rows):
+            raise ValueError(f"pairs needs one of {', '.join(saved)} in rows, for a model")
         if self.ppdb_pack and "ppdb-ngram" not in self.tasks:
             raise ValueError("ppdb_pack needs ppdb-ngram in tasks")
         return self

@@ -3,7 +3,7 @@ import pytest
 
 from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.evaluation.scoring import Row, score_with_means
-from phrasemill.evaluation.tasks import TASKS
+from phrasemill.records.tasks import TASKS
 
 
 def test_a_mean_is_as_uncertain_as_its_tasks_allow(model_of):

@@ -165,7 +165,7 @@ def test_the_transformer_follows_berts_equations(tiny_bert):
 
 def test_a_yardsticks_folder_is_checked_and_watched(tmp_path):
     def digest(source):
-        return yardstick_fingerprint(Settings(yardsticks=["minilm"], minilm={"source": str(source)}))
+        return yardstick_fingerprint(str(source))
 
     with pytest.raises(PhrasemillError, match="neither a folder nor a name"):
         digest(tmp_path / "absent")

@@ -4,7 +4,7 @@ import pytest
 from phrasemill.evaluation.benchmarks import phrases
 from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.evaluation.scoring import Row, score_model, score_rows
-from phrasemill.evaluation.tasks import TASKS
+from phrasemill.records.tasks import TASKS
 
 
 class Lookup:

@@ -1,18 +1,16 @@
 from itertools import product
-from typing import get_args
 
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 from sklearn.svm import LinearSVC
 
-from phrasemill.evaluation.benchmarks import SOURCES
 from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.evaluation.scoring import Row, score_rows
-from phrasemill.evaluation.tasks import TASKS, analogies
+from phrasemill.evaluation.tasks import analogies
 from phrasemill.evaluation.tasks.categories import repeated_bisection
 from phrasemill.evaluation.tasks.classifiers import fit_linear_svm
-from phrasemill.settings.evaluation import TaskName
+from phrasemill.records.tasks import TASKS
 
 WORDS = ["w" + "".join(letters) for letters in product("abcdefgh", "xyzuvt")]
 
@@ -30,11 +28,6 @@ def twins(model_of):
     peer = KeyedVectors(5)
     peer.add_vectors(WORDS, vectors)
     return model_of(dict(zip(WORDS, vectors, strict=True))), peer
-
-
-def test_the_settings_name_exactly_the_registered_tasks():
-    assert list(get_args(TaskName)) == list(TASKS)
-    assert {task.benchmark for task in TASKS.values()} == set(SOURCES)
 
 
 def test_word_similarity_agrees_with_gensim(twins, tmp_path):

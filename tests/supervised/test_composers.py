@@ -3,12 +3,13 @@ import pytest
 import torch
 
 from phrasemill import Model, Phrase
-from phrasemill.evaluation.supervised.rows import STUDIES
 from phrasemill.model.folder import SavedModel
+from phrasemill.records.rows import STUDIES
 from phrasemill.text.features import ABSENT, TEMPLATES, Phrases, describe_feature, feature_keys, tag_codes
-from phrasemill.training.models.rae import Rae
-from phrasemill.training.pairs.composers import FctComposer, FeatureIndex, RnnComposer
-from phrasemill.training.pairs.tree_composer import TreeComposer
+from phrasemill.training.supervised.models.fct import FctComposer, FeatureIndex
+from phrasemill.training.supervised.models.rae import Rae
+from phrasemill.training.supervised.models.rnn import RnnComposer
+from phrasemill.training.supervised.models.tree_fct import TreeComposer
 from tests.model.toy import tensors_of
 from tests.supervised.toy import CLUSTERS, VOCABULARY, WORDS, fct_of, tagged, task_of
 

@@ -3,12 +3,13 @@ import pyarrow as pa
 import pytest
 
 from phrasemill.evaluation.baselines.dual_space import factorise
-from phrasemill.evaluation.supervised.judging import judge
-from phrasemill.evaluation.supervised.measures import best_threshold, choice_credit, outcomes, summarise
-from phrasemill.evaluation.supervised.records import Record
-from phrasemill.evaluation.supervised.scorers import DualSpaceScorer, VectorScorer
-from phrasemill.evaluation.supervised.tuning import make_folds
+from phrasemill.evaluation.tuned.judging import judge
+from phrasemill.evaluation.tuned.measures import best_threshold, choice_credit, outcomes, summarise
 from phrasemill.pipeline import dual_contexts
+from phrasemill.training.supervised.models.dual_space import DualSpaceScorer
+from phrasemill.training.supervised.pairs import Record
+from phrasemill.training.supervised.scorers import VectorScorer
+from phrasemill.training.supervised.tuning import make_folds
 from tests.supervised.toy import WORDS, fct_of, tagged, task_of
 
 # the, of, red, old, car, town, bus, city. `red car` points at 45 degrees and `old town` at 115.

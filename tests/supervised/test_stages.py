@@ -5,7 +5,6 @@ import random
 from contextlib import chdir
 from itertools import product
 from types import SimpleNamespace
-from typing import get_args
 from unittest import mock
 
 import numpy as np
@@ -18,9 +17,14 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
 from phrasemill.evaluation.report import fct_plots, fct_scaling, fct_tables
 from phrasemill.evaluation.report.formats import as_markdown
-from phrasemill.evaluation.supervised import prepare, rows
-from phrasemill.evaluation.supervised.experiment import Experiment
-from phrasemill.evaluation.supervised.records import (
+from phrasemill.evaluation.tuned import prepare
+from phrasemill.evaluation.tuned.measures import development_score
+from phrasemill.evaluation.tuned.results import MRR, read_results
+from phrasemill.pipeline.common_phrases import common_phrases
+from phrasemill.records import rows
+from phrasemill.settings.profiles import profile_settings
+from phrasemill.training.supervised.experiment import Experiment
+from phrasemill.training.supervised.pairs import (
     Pairs,
     Record,
     Tagged,
@@ -29,12 +33,7 @@ from phrasemill.evaluation.supervised.records import (
     training_data,
     write_pairs,
 )
-from phrasemill.evaluation.supervised.results import MRR, read_results
-from phrasemill.evaluation.supervised.setup import Setup
-from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
-from phrasemill.pipeline.common_phrases import common_phrases
-from phrasemill.settings.profiles import profile_settings
-from phrasemill.settings.supervised import PairTask, RowName, Study
+from phrasemill.training.supervised.setup import Setup
 from phrasemill.workspace import layout
 from phrasemill.workspace.running import run_stage
 from tests.samples import TOPICS, topic_documents, write_parsed
@@ -56,7 +55,7 @@ SETTINGS = [
     "supervised.rows=[sum,sum-tuned,weighted-sum,rnn-50,rae,fct-fixed,fct,fct-lm,fct-pipeline,fct-joint,"
     "tree-fct-tuned]",
     "tree_fct.subsample=0",
-    f"supervised.studies=[{','.join(get_args(Study))}]",
+    f"supervised.studies=[{','.join(rows.STUDY_NAMES)}]",
     "supervised.learning_rates=[0.05,1.0e+30]",
     "supervised.epochs=[1,30]",
     "supervised.corpus_phrases=500",
@@ -132,8 +131,8 @@ def workspace(tmp_path_factory):
 @pytest.fixture
 def beside(workspace, tmp_path):
     """Another workspace with the same models and no tasks."""
-    (tmp_path / "data").mkdir()
-    for path in (layout.WEIGHTS, layout.CLUSTERS, layout.PHRASES):
+    (tmp_path / layout.SUPERVISED).mkdir(parents=True)
+    for path in (layout.WEIGHTS, layout.CLUSTERS, layout.PHRASES, layout.SUPERVISED_INPUTS):
         (tmp_path / path).symlink_to(workspace.folder / path)
     return tmp_path
 
@@ -175,10 +174,10 @@ def test_joint_training_adds_the_language_model_and_nothing_else(workspace, besi
     settings = profile_settings("quick-start", [], [*SETTINGS, f"supervised.joint_weights=[{weight:.12f}]"])
     stored = open_pairs(workspace.folder / layout.PAIRS / "ppdb")
     with chdir(beside):
-        experiment = Experiment(read_pairs(stored), training_data(stored), setup_of(settings))
-        alone, joint = (
-            experiment.run(rows.MAIN_ROWS[name])[0].model.tensors() for name in ("fct", "fct-joint")
+        experiment = Experiment(
+            read_pairs(stored), training_data(stored), setup_of(settings), development_score
         )
+        alone, joint = (experiment.run(rows.MAIN_ROWS[name]).model.tensors() for name in ("fct", "fct-joint"))
     assert np.allclose(alone["input"], joint["input"], atol=1e-4) == is_same
 
 
@@ -236,7 +235,7 @@ def test_pairs_of_unknown_words_make_no_model(workspace, beside):
             layout.PAIRS / "mine", split("words", [(phrase, "zzq") for phrase, _ in PAIRS], "dev", "test")
         )
         with pytest.raises(
-            PhrasemillError, match=r"mine\.csv: no model was made: no training pair has known"
+            PhrasemillError, match=r"pairs\.mine: no model was made: no training pair has known"
         ):
             stage("supervised", workspace.settings, "mine")
 
@@ -258,9 +257,8 @@ def test_impossible_settings_fail_before_any_work(assignment, message):
 
 def test_the_papers_profile_lists_every_row_and_study():
     settings = profile_settings("fct-paper", [], [])
-    assert set(get_args(PairTask)) == set(PAIR_TASKS)
-    assert set(settings.supervised.rows) == set(get_args(RowName)) - {"tree-fct-tuned"}
-    plans = [rows.plan(task, setup_of(settings)) for task in settings.supervised.tasks]
+    assert set(settings.supervised.rows) == set(rows.LISTED_ROWS) - {"tree-fct-tuned"}
+    plans = [setup_of(settings).plan(task) for task in settings.supervised.tasks]
     assert [*plans[0]["main"], "tree-fct-tuned"] == list(rows.MAIN_ROWS)
-    assert {group for plan in plans for group in plan} == {"main", *get_args(Study)}
+    assert {group for plan in plans for group in plan} == {"main", *rows.STUDY_NAMES}
     assert (settings.training.dimension, settings.parser.models) == (200, "stanza")

@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation.benchmarks import bigram_files, ppdb
+from phrasemill.evaluation.benchmarks.own_pairs import read_own_pairs
+from phrasemill.evaluation.benchmarks.wordnet import PAIRS_FILE, read_wordnet
+from phrasemill.evaluation.benchmarks.wordnet.__main__ import generate
 from phrasemill.evaluation.rated_pairs import read_pairs_to_learn
-from phrasemill.evaluation.supervised import bigram_files, ppdb
-from phrasemill.evaluation.supervised.own_pairs import read_own_pairs
-from phrasemill.evaluation.supervised.records import Pairs, Record, Tagged, read_pairs, write_pairs
-from phrasemill.evaluation.supervised.tasks import PAIR_TASKS
-from phrasemill.evaluation.supervised.wordnet import PAIRS_FILE, read_wordnet
-from phrasemill.evaluation.supervised.wordnet.__main__ import generate
+from phrasemill.records import code_of
+from phrasemill.records.tasks import TUNED_TASKS
+from phrasemill.training.supervised.pairs import Pairs, Record, Tagged, read_pairs, write_pairs
 from tests.supervised.toy import parse
 
 BIGRAM = "Red\tJJ\ncar\tNN\n"
@@ -199,6 +200,6 @@ def test_the_generator_gives_the_kept_file():
     ],
 )
 def test_the_real_files_are_read_whole(real_data, name, sizes):
-    task = PAIR_TASKS[name]
-    pairs = task.read([real_data / entry for entry in task.entries], parse)
+    source = TUNED_TASKS[name].source
+    pairs = code_of(source.reader)(parse, *(real_data / file for file in source.files))
     assert list(map(len, pairs.splits.values())) == sizes

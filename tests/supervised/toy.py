@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from phrasemill.evaluation.supervised.coding import code_task
-from phrasemill.evaluation.supervised.records import Pairs, Record, Tagged
 from phrasemill.text.features import TEMPLATES
 from phrasemill.text.trees import with_heads
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.pairs.composers import FctComposer, FeatureIndex
+from phrasemill.training.supervised.coding import code_task
+from phrasemill.training.supervised.models.fct import FctComposer, FeatureIndex
+from phrasemill.training.supervised.pairs import Pairs, Record, Tagged
 from tests.samples import TOPICS
 
 TAGS = {"the": "DT", "of": "IN", "red": "JJ", "old": "JJ", "runs": "VBZ"}

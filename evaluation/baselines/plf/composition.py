@@ -11,7 +11,7 @@ from sklearn.linear_model import RidgeCV
 from phrasemill.datasets import schemas
 from phrasemill.evaluation.baselines.plf.relations import COLUMNS, NONE, Relations, Role, find_relations
 from phrasemill.evaluation.baselines.plf.space import Space
-from phrasemill.evaluation.tasks.task import Vectors
+from phrasemill.evaluation.tasks.method import Vectors
 from phrasemill.text.tokenizer import tokenize
 from phrasemill.text.trees import Sentence
 from phrasemill.text.vocabulary import Vocabulary

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from phrasemill.evaluation.baselines.plf.relations import NONE, Integers, Relations, Role, applications
-from phrasemill.evaluation.tasks.task import Vectors
+from phrasemill.evaluation.tasks.method import Vectors
 from phrasemill.model.search import unit_rows
 
 _CONTEXT_WORDS = 30_000

@@ -9,13 +9,13 @@ from phrasemill.workspace.declaration import Call, Cost, Part, Stage
 from phrasemill.workspace.stages.corpus import HELD_OUT
 
 _LISTS = Part("", ModelLists)
-_PAIR_TASKS = Part("supervised", TaskSettings)
+_TUNED_TASKS = Part("supervised", TaskSettings)
 _MANIFEST = "manifest.json"
 
 _SUPERVISED = Stage(
     name="supervised",
     description="Train and score every listed row on one task",
-    function="evaluation.supervised.stage:run",
+    function="evaluation.tuned.stage:run",
     foreach="supervised.tasks",
     settings={
         "chosen": Part("supervised", ExperimentSettings),
@@ -40,7 +40,8 @@ STAGES = [
         name="benchmarks",
         description="Fetch the benchmarks, trying again those that could not be reached",
         function="evaluation.prepare:run",
-        settings={"tasks": "evaluation.tasks"},
+        settings={"tasks": "evaluation.tasks", "pairs": "evaluation.pairs"},
+        checks=[Call("evaluation.prepare:check_pairs", "evaluation.pairs")],
         writes=[layout.BENCHMARKS],
         always=True,
         shapes_models=False,
@@ -50,7 +51,7 @@ STAGES = [
         description="Encode the benchmarks' texts with a transformer",
         function="evaluation.yardstick.stage:run",
         foreach="yardsticks",
-        settings={"own": "${item}", "task_names": "evaluation.tasks"},
+        settings={"own": "${item}", "task_names": "evaluation.tasks", "pairs": "evaluation.pairs"},
         checks=[Call("evaluation.peer_checks:check_yardsticks")],
         outside={"minilm.source": Call("evaluation.peer_checks:yardstick_fingerprint", "${item}.source")},
         reads=[layout.BENCHMARKS, layout.VOCABULARY],
@@ -70,7 +71,7 @@ STAGES = [
     Stage(
         name="supervised-inputs",
         description="Fetch the supervised tasks, trying again those not reached, and note what they use",
-        function="evaluation.supervised.inputs:run",
+        function="evaluation.tuned.inputs:run",
         settings={"chosen": "supervised", "lists": _LISTS, "word_model": "fct.start"},
         reads=[layout.WEIGHTS],
         writes=[layout.SUPERVISED_INPUTS],
@@ -80,9 +81,9 @@ STAGES = [
     Stage(
         name="pairs",
         description="Read, tag and split the supervised tasks",
-        function="evaluation.supervised.prepare:run",
-        settings={"chosen": _PAIR_TASKS, "candidates": "supervised.candidates", "parser": "parser"},
-        checks=[Call("evaluation.supervised.prepare:check_own_pairs", "supervised.pairs")],
+        function="evaluation.tuned.prepare:run",
+        settings={"chosen": _TUNED_TASKS, "candidates": "supervised.candidates", "parser": "parser"},
+        checks=[Call("evaluation.tuned.prepare:check_own_pairs", "supervised.pairs")],
         reads=[layout.SUPERVISED_INPUTS / "files.json", layout.PARSER, layout.PHRASES, layout.VOCABULARY],
         writes=[layout.PAIRS],
     ),
@@ -128,7 +129,7 @@ STAGES = [
         name="report",
         description="Write the metrics, the tables and the report",
         function="evaluation.report.stage:run",
-        settings={"lists": _LISTS, "supervised": _PAIR_TASKS},
+        settings={"lists": _LISTS, "supervised": _TUNED_TASKS},
         reads=[
             *(folder / _MANIFEST for folder in (layout.DOCUMENTS, layout.PARSED, layout.VOCABULARY)),
             layout.SUPERVISED,

@@ -1,1 +1,0 @@
-"""The supervised experiments of Yu & Dredze (2015): tasks, rows, tuning and scores."""

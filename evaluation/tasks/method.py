@@ -1,0 +1,66 @@
+"""What a method of scoring is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from phrasemill.evaluation.items import Item
+from phrasemill.evaluation.scores import Policy
+from phrasemill.evaluation.statistics import Floats, Metric
+from phrasemill.model.search import unit_rows
+from phrasemill.text.vocabulary import Vocabulary
+
+Vectors = NDArray[np.float32]
+
+
+class Encoder(Protocol):
+    """A model, or a baseline that makes sentence vectors in another way."""
+
+    def encode(self, texts: Sequence[str], /) -> Vectors: ...
+
+    def unknown_words(self, text: str, /) -> Sequence[str]: ...
+
+
+class Lexicon(Protocol):
+    """What an encoder must have as well to answer analogies: the words to search."""
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    @property
+    def word_vectors(self) -> Vectors: ...
+
+
+class Outcome(NamedTuple):
+    """One entry for each scored item. A prediction of NaN leaves its item out, for every model."""
+
+    predicted: Floats
+    gold: Floats
+
+
+class Measure(NamedTuple):
+    name: str
+    metric: Metric
+
+
+class Method(NamedTuple):
+    """`predict` takes a benchmark's items and the split to score. It gives None if it knows too few words."""
+
+    predict: Callable[[Encoder, Sequence[Item], str], Outcome | None]
+    measure: Measure
+    policy: Policy
+    candidates: int = 0  # so many of the commonest words join the items, the same for every row
+    reads_vocabulary: bool = False  # it searches all of a `Lexicon`
+
+    @property
+    def searches_words(self) -> bool:
+        return self.reads_vocabulary or self.candidates > 0
+
+
+def encode_items(encoder: Encoder, items: Sequence[Item]) -> Vectors:
+    """Unit vectors [items, texts of an item, dimension], from one call over the distinct texts."""
+    rows: dict[str, int] = {}
+    positions = [[rows.setdefault(text, len(rows)) for text in item.texts] for item in items]
+    return unit_rows(encoder.encode(list(rows))).take(positions, axis=0)

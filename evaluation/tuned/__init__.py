@@ -1,0 +1,1 @@
+"""The supervised experiments of Yu & Dredze (2015): their stages, and the scoring of what was trained."""

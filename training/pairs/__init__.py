@@ -1,1 +1,0 @@
-"""Task-specific training: composition models that learn from pairs of phrases."""

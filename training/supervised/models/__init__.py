@@ -1,0 +1,1 @@
+"""One module a model. Its `fit` makes a row of `records.rows`."""
