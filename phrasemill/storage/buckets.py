@@ -1,0 +1,98 @@
+"""How fsspec is set up for S3 and Google Cloud Storage, and what their errors mean to a user."""
+
+import errno
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from upath import UPath
+
+from phrasemill.errors import PhrasemillError
+
+# With botocore's growing pauses, these outlast a fault of about a minute.
+_ATTEMPTS = 14
+_IMPATIENT_ATTEMPTS = 5
+_CREDENTIALS = {"s3": "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", "gs": "GOOGLE_APPLICATION_CREDENTIALS"}
+_SERVER = {"s3": "the server and AWS_ENDPOINT_URL", "gs": "the network"}
+
+# gcsfs would report on its caller and machine, and ask a second service what kind each bucket is.
+os.environ.setdefault("GCSFS_NO_TELEMETRY", "1")
+os.environ.setdefault("GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT", "false")
+# It would also print a traceback before it raises.
+logging.getLogger("gcsfs").addHandler(logging.NullHandler())
+
+
+class StorageError(PhrasemillError):
+    """The storage failed, which says nothing about a file's content."""
+
+
+def is_bucket_address(address: str) -> bool:
+    return address.lower().startswith(("s3://", "gs://"))
+
+
+def bucket_path(address: str, patient: bool) -> UPath:
+    """The path carries the driver's server to workers, but no credentials."""
+    scheme, _, rest = address.partition("://")
+    if not rest.partition("/")[0]:
+        raise StorageError(address, "it names no bucket", f"write {scheme}://BUCKET/FOLDER")
+    scheme = scheme.lower()
+    options = _s3_options(patient) if scheme == "s3" else {"endpoint_url": _emulator()}
+    # Other processes write here too, so a listing is never remembered.
+    return UPath(f"{scheme}://{rest.rstrip('/')}", use_listings_cache=False, **options)
+
+
+def _s3_options(patient: bool) -> dict[str, Any]:
+    chosen = os.environ.get("AWS_MAX_ATTEMPTS") or str(_ATTEMPTS)
+    if not chosen.isdecimal() or int(chosen) < 1:
+        raise StorageError("AWS_MAX_ATTEMPTS", f"{chosen!r} is not a count", "use 1 or more, or unset it")
+    attempts = int(chosen) if patient else min(int(chosen), _IMPATIENT_ATTEMPTS)
+    return {
+        "endpoint_url": os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL") or None,
+        "config_kwargs": {
+            "retries": {"mode": "standard", "total_max_attempts": attempts},
+            # Many S3-compatible servers refuse the newer checksums, and ours are checked end to end.
+            "request_checksum_calculation": "when_required",
+            "response_checksum_validation": "when_required",
+        },
+    }
+
+
+def _emulator() -> str | None:
+    host = os.environ.get("STORAGE_EMULATOR_HOST")
+    return host if not host or "://" in host else f"http://{host}"
+
+
+@contextmanager
+def storage_errors(path: Path | UPath) -> Iterator[None]:
+    """A bucket's many kinds of error become `FileNotFoundError` or `StorageError`."""
+    if isinstance(path, Path):
+        yield
+        return
+    try:
+        yield
+    except (PhrasemillError, MemoryError):
+        raise
+    except Exception as error:
+        raise _explained(error, path) from error
+
+
+def _explained(error: Exception, path: UPath) -> Exception:
+    detail, kind = " ".join(str(error).split()) or type(error).__name__, type(error).__name__
+    if isinstance(error, ImportError):
+        remedy = f'install phrasemill with its `{path.protocol}` extra: `pip install ".[{path.protocol}]"`'
+        return StorageError(path, "the package that reads this storage is not installed", remedy)
+    if "bucket does not exist" in detail or kind == "ParamValidationError":
+        return StorageError(path, "there is no such bucket", "check the address, or make the bucket")
+    if isinstance(error, FileNotFoundError):
+        return FileNotFoundError(errno.ENOENT, "No such object", str(path))
+    if kind == "FileExpired":
+        return StorageError(path, "it changed while it was being read", "run again")
+    is_refusal = getattr(error, "code", None) == 401 or detail.startswith("Forbidden")
+    if is_refusal or isinstance(error, PermissionError) or "Credentials" in kind:
+        remedy = f"check {_CREDENTIALS[path.protocol]} on the driver and on every worker"
+        return StorageError(path, f"the storage gives no access ({detail})", remedy)
+    remedy = f"check {_SERVER[path.protocol]}, then run again"
+    return StorageError(path, f"the storage failed ({detail})", remedy)
