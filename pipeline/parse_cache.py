@@ -18,8 +18,15 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.identity import Identity, head_rules_digest
 from phrasemill.pipeline.runner import run_tasks
 from phrasemill.storage.files import file_digest, value_digest
-from phrasemill.storage.shared_store import shared_store
-from phrasemill.storage.stores import Store
+from phrasemill.storage.locations import (
+    Location,
+    files_under,
+    locate,
+    read_bytes,
+    shared_storage,
+    touch,
+    write_bytes,
+)
 from phrasemill.text.trees import with_heads
 
 # A row a sentence. `document` is the place of its document in the shard.
@@ -76,12 +83,12 @@ def _seal(key: str, blank: bytes) -> bytes:
 
 @dataclass(frozen=True)
 class ParseCache:
-    store: Store
+    root: Location
 
     def get(self, key: str) -> Entry | None:
         """A damaged entry counts as none. Heads are those of the present rules."""
         try:
-            data = self.store.read(_file(key))
+            data = read_bytes(self.root / _file(key))
         except FileNotFoundError:
             return None
         try:
@@ -93,7 +100,7 @@ class ParseCache:
         except (OSError, KeyError, TypeError, ValueError, pa.ArrowException):
             return None
         if notes.get(_HEAD_RULES) == head_rules_digest().encode():
-            self.store.touch(_file(key))
+            touch(self.root / _file(key))
         else:
             self.put(key, entry := entry._replace(sentences=_with_new_heads(entry.sentences)))
         return entry
@@ -108,10 +115,10 @@ class ParseCache:
                 {_TALLIES: json.dumps(tallies), _HEAD_RULES: rules, _SEAL: _BLANK_SEAL}
             )
         blank = sink.getvalue().to_pybytes()
-        self.store.write(_file(key), _swap_seal(blank, _BLANK_SEAL, _seal(key, blank)))
+        write_bytes(self.root / _file(key), _swap_seal(blank, _BLANK_SEAL, _seal(key, blank)))
 
     def keys(self) -> set[str]:
-        return {Path(item.key).stem for item in self.store.under(_FOLDER).items()}
+        return {file.path.stem for file in files_under(self.root / _FOLDER)}
 
 
 def origin_of(key: str, text: str, entry: Entry, shard: Path) -> Origin:
@@ -127,7 +134,7 @@ def origin_of(key: str, text: str, entry: Entry, shard: Path) -> Origin:
     )
 
 
-def _restore(cache: ParseCache, task: tuple[Path, Shard, Origin]) -> bool:
+def _restore(storage: str, task: tuple[Path, Shard, Origin]) -> bool:
     path, shard, origin = task
     # An edited shard must not reach other workspaces through the cache.
     if file_digest(path) != origin.sha256:
@@ -136,7 +143,9 @@ def _restore(cache: ParseCache, task: tuple[Path, Shard, Origin]) -> bool:
     ranks = np.cumsum(rows["sentence"].to_numpy() == 0) - 1
     places = np.delete(np.arange(ranks.max(initial=0) + 1 + len(origin.skipped)), origin.skipped)
     sentences = rows.add_column(0, "document", pa.array(places[ranks])).cast(SCHEMA)
-    cache.put(origin.key, Entry(sentences, shard.counts, shard.dropped, origin.crashes), origin.head_rules)
+    ParseCache(locate(storage)).put(
+        origin.key, Entry(sentences, shard.counts, shard.dropped, origin.crashes), origin.head_rules
+    )
     return True
 
 
@@ -146,11 +155,11 @@ def refill_cache(folder: Path) -> int:
         parsed = open_dataset(folder, schemas.PARSED)
     except PhrasemillError:
         return 0
-    cache = ParseCache(shared_store())
+    cache = ParseCache(shared_storage())
     held = cache.keys()
     tasks = [
         (path, shard, shard.origin)
         for path, shard in zip(parsed.paths, parsed.manifest.shards, strict=True)
         if shard.origin and shard.origin.key not in held and path.is_file()
     ]
-    return sum(run_tasks("refill the cache", partial(_restore, cache), tasks))
+    return sum(run_tasks("refill the cache", partial(_restore, str(cache.root)), tasks))

@@ -10,7 +10,7 @@ from phrasemill.parsing.identity import parser_identity
 from phrasemill.parsing.install import SPAN_MODEL, local_folder, models_digest, parser_digest
 from phrasemill.pipeline.parse_cache import ParseCache, parse_key
 from phrasemill.settings.parsing import ParserSettings
-from phrasemill.storage.shared_store import shared_store
+from phrasemill.storage.locations import shared_storage
 from phrasemill.workspace import layout
 
 
@@ -27,7 +27,7 @@ def reparse_notice(settings: ParserSettings, reading_changes: Sequence[str]) -> 
         is_there = layout.PARSER.exists() and not (layout.PARSER / SPAN_MODEL).exists()
         new = parser_identity(Path(), parser_digest(layout.PARSER) if is_there else "", settings)
     old = parsed.details.get("identity")
-    held = ParseCache(shared_store()).keys() if old != new else set()
+    held = ParseCache(shared_storage()).keys() if old != new else set()
     lost = [
         shard
         for shard in parsed.shards

@@ -4,15 +4,16 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.runtime import environment
 from phrasemill.storage.cache_parts import PARTS, part_of
-from phrasemill.storage.shared_store import shared_store
-from phrasemill.storage.stores import FolderStore, Store
+
+if TYPE_CHECKING:
+    from phrasemill.storage.locations import Location
 
 app = typer.Typer()
 _commands = typer.Typer(rich_markup_mode=None)
@@ -33,16 +34,20 @@ class _Entry:
         return max(time.time() - self.used, 0) / _DAY_SECONDS
 
 
-def _stores() -> list[Store]:
-    return list(dict.fromkeys([FolderStore(str(environment.cache_folder())), shared_store().impatient()]))
+def _stores() -> list["Location"]:
+    from phrasemill.storage.locations import shared_storage
+
+    return list(dict.fromkeys([environment.cache_folder(), shared_storage(patient=False)]))
 
 
-def _entries(store: Store) -> list[_Entry]:
+def _entries(store: "Location") -> list[_Entry]:
+    from phrasemill.storage.locations import files_under, name_below
+
     entries: dict[str, _Entry] = {}
-    for item in store.items():
-        if found := part_of(item.key):
+    for item in files_under(store):
+        if found := part_of(key := name_below(store, item.path)):
             entry = entries.setdefault(found[1], _Entry(found[0]))
-            entry.keys.append(item.key)
+            entry.keys.append(key)
             entry.size, entry.used = entry.size + item.size, max(entry.used, item.modified)
     return list(entries.values())
 
@@ -57,7 +62,7 @@ def show(context: typer.Context) -> None:
     """Show or prune what is kept between runs: parsed shards, checkpoints and downloads."""
     for store in [] if context.invoked_subcommand else _stores():
         entries = _entries(store)
-        print(f"{store.address()}: {_size(entries) if entries else 'empty'}")
+        print(f"{store}: {_size(entries) if entries else 'empty'}")
         if entries:
             print(f"  {'part':<12}{'entries':>9}{'size':>11}{'oldest':>11}  holds")
         for name, part in PARTS.items():
@@ -77,6 +82,8 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Remove old entries. Downloads stay unless they are named, since their server may have lost them."""
+    from phrasemill.storage.locations import remove
+
     chosen = set(parts or set(PARTS) - {"downloads"})
     if unknown := chosen - set(PARTS):
         raise PhrasemillError(min(unknown), "the cache has no such part", f"use {', '.join(PARTS)}")
@@ -84,14 +91,14 @@ def prune(
         old = [entry for entry in _entries(store) if entry.part in chosen and entry.days_unused >= older_than]
         keys = [key for entry in old for key in entry.keys]
         if not dry_run:
-            store.delete(keys)
-            if isinstance(store, FolderStore):
+            remove(store / key for key in keys)
+            if isinstance(store, Path):
                 _remove_emptied_folders(store, keys)
         count = f"{len(old):,} {'entry' if len(old) == 1 else 'entries'}"
-        print(f"{store.address()}: {'would remove' if dry_run else 'removed'} {count}, {_size(old)}")
+        print(f"{store}: {'would remove' if dry_run else 'removed'} {count}, {_size(old)}")
 
 
-def _remove_emptied_folders(store: FolderStore, keys: list[str]) -> None:
+def _remove_emptied_folders(store: Path, keys: list[str]) -> None:
     for folder in sorted({parent for key in keys for parent in Path(key).parents[:-2]}, reverse=True):
         with suppress(OSError):
-            store.path(str(folder)).rmdir()
+            (store / folder).rmdir()

@@ -66,8 +66,11 @@ def _emulator() -> str | None:
 
 
 @contextmanager
-def storage_errors(path: Path | UPath) -> Iterator[None]:
-    """A bucket's many kinds of error become `FileNotFoundError` or `StorageError`."""
+def storage_errors(path: Path | UPath, needs_object: bool = True) -> Iterator[None]:
+    """A bucket's many kinds of error become `FileNotFoundError` or `StorageError`.
+
+    Google answers alike for a missing object and a missing bucket, so the caller says if it needs the object.
+    """
     if isinstance(path, Path):
         yield
         return
@@ -76,20 +79,24 @@ def storage_errors(path: Path | UPath) -> Iterator[None]:
     except (PhrasemillError, MemoryError):
         raise
     except Exception as error:
-        raise _explained(error, path) from error
+        raise _explained(error, path, needs_object) from error
 
 
-def _explained(error: Exception, path: UPath) -> Exception:
+def changed_while_read(path: UPath) -> StorageError:
+    return StorageError(path, "it changed while it was being read", "run again")
+
+
+def _explained(error: Exception, path: UPath, needs_object: bool) -> Exception:
     detail, kind = " ".join(str(error).split()) or type(error).__name__, type(error).__name__
     if isinstance(error, ImportError):
         remedy = f'install phrasemill with its `{path.protocol}` extra: `pip install ".[{path.protocol}]"`'
         return StorageError(path, "the package that reads this storage is not installed", remedy)
-    if "bucket does not exist" in detail or kind == "ParamValidationError":
-        return StorageError(path, "there is no such bucket", "check the address, or make the bucket")
-    if isinstance(error, FileNotFoundError):
+    if isinstance(error, FileNotFoundError) and needs_object and "bucket does not exist" not in detail:
         return FileNotFoundError(errno.ENOENT, "No such object", str(path))
+    if isinstance(error, FileNotFoundError) or kind == "ParamValidationError":
+        return StorageError(path, "there is no such bucket", "check the address, or make the bucket")
     if kind == "FileExpired":
-        return StorageError(path, "it changed while it was being read", "run again")
+        return changed_while_read(path)
     is_refusal = getattr(error, "code", None) == 401 or detail.startswith("Forbidden")
     if is_refusal or isinstance(error, PermissionError) or "Credentials" in kind:
         remedy = f"check {_CREDENTIALS[path.protocol]} on the driver and on every worker"

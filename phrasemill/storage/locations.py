@@ -9,15 +9,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from upath import UPath
-from upath._stat import UPathStatResult
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.runtime import environment
 from phrasemill.storage.buckets import StorageError as StorageError
-from phrasemill.storage.buckets import bucket_path, is_bucket_address
+from phrasemill.storage.buckets import bucket_path, changed_while_read, is_bucket_address
 from phrasemill.storage.buckets import storage_errors as storage_errors
 from phrasemill.storage.files import publishing
 
@@ -86,7 +85,7 @@ def upload(source: Path, target: Location) -> None:
         download(source, target)
     else:
         source.stat()  # A missing source is no fault of the storage.
-        with storage_errors(target):
+        with storage_errors(target, needs_object=False):
             target.fs.put_file(str(source), target.path)
 
 
@@ -112,7 +111,7 @@ def files_under(folder: Location) -> Iterator[FileInfo]:
         paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
         yield from filter(None, map(file_info, paths))
         return
-    with storage_errors(folder):
+    with storage_errors(folder, needs_object=False):
         listing = folder.fs.find(folder.path, detail=True)
     start = f"{folder.path.rstrip('/')}/"
     for name, details in listing.items():
@@ -121,10 +120,17 @@ def files_under(folder: Location) -> Iterator[FileInfo]:
             yield _object_info(folder.with_segments(f"{folder.protocol}://{name}"), details)
 
 
-def _object_info(path: UPath, details: dict[str, object]) -> FileInfo:
-    status = UPathStatResult.from_info(details)
-    tag = details.get("ETag") or details.get("md5Hash") or details.get("crc32c") or details["etag"]
-    return FileInfo(path, status.st_size, status.st_mtime, str(tag))
+def _object_info(path: UPath, details: dict[str, Any]) -> FileInfo:
+    modified = details.get("LastModified") or details["mtime"]
+    return FileInfo(path, details["size"], modified.timestamp(), _tag(details))
+
+
+def _tag(details: dict[str, Any]) -> str:
+    return str(details.get("ETag") or details.get("md5Hash") or details["crc32c"])
+
+
+def name_below(folder: Location, path: Location) -> str:
+    return str(path).removeprefix(str(folder)).lstrip("/")
 
 
 def remove(paths: Iterable[Location]) -> None:
@@ -177,3 +183,10 @@ class _Object(io.RawIOBase):
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         with storage_errors(self._path):
             return int(self._file.readinto(buffer))
+
+    def close(self) -> None:
+        """s3fs holds each request to the version that was opened, and gcsfs does not."""
+        must_check = not self.closed and self._path.protocol == "gs" and hasattr(self, "_file")
+        super().close()
+        if must_check and getattr(file_info(self._path), "tag", "") != _tag(self._file.details):
+            raise changed_while_read(self._path)

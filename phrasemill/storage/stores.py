@@ -10,15 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from phrasemill.errors import PhrasemillError
 from phrasemill.storage.files import publishing
+from phrasemill.storage.locations import StorageError as StorageError
 
 _FIRST_BLOCK_BYTES = 1 << 16
 _LARGEST_BLOCK_BYTES = 8 << 20
-
-
-class StorageError(PhrasemillError):
-    """The store failed, which says nothing about the object's content."""
 
 
 class Item(NamedTuple):
@@ -152,13 +148,6 @@ class StoredFile:
 
 
 AnyFile = Path | StoredFile
-
-
-def file_beside(file: AnyFile, name: str) -> AnyFile | None:
-    if isinstance(file, Path):
-        return path if (path := file.with_name(name)).is_file() else None
-    item = file.store.find(file.item.key.removesuffix(file.name) + name)
-    return item and StoredFile(file.store, item, file.store.address(item.key))
 
 
 class _Ranges(io.RawIOBase):

@@ -26,7 +26,7 @@ from phrasemill.pipeline.readers.strays import printable
 from phrasemill.pipeline.readers.unpacking import first_bytes, naming_damage, unpack
 from phrasemill.pipeline.readers.xml_stream import root_element
 from phrasemill.settings.corpus import CorpusSettings
-from phrasemill.storage.stores import AnyFile
+from phrasemill.storage.locations import Location, open_stream
 from phrasemill.text.decoding import decode, is_binary
 from phrasemill.text.normalization import normalize
 
@@ -131,6 +131,6 @@ def _read_unpacked(source: Input) -> Iterator[Document]:
         source.tally.counts["cp1252 lines"] += source.text.fallback_lines
 
 
-def read_file(path: AnyFile, name: str, settings: CorpusSettings, tally: Tally) -> Iterator[Document]:
-    with path.open("rb") as stream:
+def read_file(path: Location, name: str, settings: CorpusSettings, tally: Tally) -> Iterator[Document]:
+    with open_stream(path) as stream:
         yield from read_stream(stream, name, str(path), settings, tally)

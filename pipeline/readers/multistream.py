@@ -1,6 +1,7 @@
 """A multistream MediaWiki dump, cut along its index into ranges that workers read side by side."""
 
 import bz2
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from phrasemill.pipeline.readers import read_stream
 from phrasemill.pipeline.readers.records import Document, Input, Tally
 from phrasemill.pipeline.readers.unpacking import decompress, naming_damage, stream_of, unpack
 from phrasemill.settings.corpus import CorpusSettings
-from phrasemill.storage.stores import AnyFile, StorageError, file_beside
+from phrasemill.storage.locations import Location, StorageError, file_info, open_stream
 
 RANGE_BYTES = 4 << 20
 
@@ -26,15 +27,15 @@ class Range(NamedTuple):
     end: int
 
 
-def _index_of(dump: AnyFile) -> AnyFile | None:
+def _index_of(dump: Location) -> Location | None:
     if not (name := _DUMP_NAME.fullmatch(dump.name)):
         return None
     stem = f"{name[1]}-index{name[2]}.txt{name[3]}"
-    return file_beside(dump, f"{stem}.bz2") or file_beside(dump, stem)
+    return next(filter(file_info, (dump.with_name(f"{stem}.bz2"), dump.with_name(stem))), None)
 
 
-def _offsets(index: AnyFile) -> Iterator[int]:
-    with index.open("rb") as stream, naming_damage(str(index)):
+def _offsets(index: Location) -> Iterator[int]:
+    with open_stream(index) as stream, naming_damage(str(index)):
         for source in unpack(Input(stream, index.name, str(index), CorpusSettings(), Tally())):
             previous = ""
             for line in source.text.lines():
@@ -43,7 +44,7 @@ def _offsets(index: AnyFile) -> Iterator[int]:
                     yield int(offset)
 
 
-def ranges(dump: AnyFile) -> list[Range]:
+def ranges(dump: Location) -> list[Range]:
     """None if the dump has no index beside it, or one that does not fit it."""
     if not (index := _index_of(dump)):
         return []
@@ -52,7 +53,8 @@ def ranges(dump: AnyFile) -> list[Range]:
         for offset in _offsets(index):
             if not starts or offset - starts[-1] >= RANGE_BYTES:
                 starts.append(offset)
-        with dump.open("rb") as stream:
+        with open_stream(dump) as stream:
+            size = stream.seek(0, os.SEEK_END)
             fits = bool(starts) and all(_starts_stream(stream, start) for start in starts)
             fits = fits and b"<page>" not in next(_unpacked(stream, 0, starts[0]), b"<page>")
     except StorageError:
@@ -62,7 +64,7 @@ def ranges(dump: AnyFile) -> list[Range]:
     if not fits:
         print(f"warning: {index} does not fit its dump, so one worker reads the dump", file=sys.stderr)
         return []
-    return [Range(starts[0], start, end) for start, end in pairwise([*starts, dump.stat().st_size])]
+    return [Range(starts[0], start, end) for start, end in pairwise([*starts, size])]
 
 
 def _starts_stream(stream: IO[bytes], offset: int) -> bool:
@@ -78,9 +80,9 @@ def _unpacked(stream: IO[bytes], start: int, end: int) -> Iterator[bytes]:
 
 
 def read_range(
-    dump: AnyFile, part: Range, name: str, settings: CorpusSettings, tally: Tally
+    dump: Location, part: Range, name: str, settings: CorpusSettings, tally: Tally
 ) -> Iterator[Document]:
-    footer = [b"</mediawiki>"] if part.end < dump.stat().st_size else []
-    with dump.open("rb") as stream:
+    with open_stream(dump) as stream:
+        footer = [b"</mediawiki>"] if part.end < stream.seek(0, os.SEEK_END) else []
         blocks = chain(_unpacked(stream, 0, part.header_end), _unpacked(stream, part.start, part.end), footer)
         yield from read_stream(stream_of(blocks), name, str(dump), settings, tally)

@@ -5,24 +5,30 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.strays import is_clutter, is_stray, printable
-from phrasemill.pipeline.sources import buckets, quick_start, remote, wikimedia
-from phrasemill.pipeline.sources.digests import content_digest
+from phrasemill.pipeline.sources import objects, quick_start, remote, wikimedia
+from phrasemill.pipeline.sources.digests import content_digest, object_digest
+from phrasemill.pipeline.sources.objects import WILDCARD
 from phrasemill.settings.corpus import CorpusSettings
-from phrasemill.storage import s3
-from phrasemill.storage.stores import AnyFile
-
-_WILDCARD = re.compile(r"[*?[]")
+from phrasemill.storage.buckets import is_bucket_address
+from phrasemill.storage.locations import FileInfo, Location
 
 
 @dataclass(frozen=True)
 class CorpusFile:
-    path: AnyFile  # absolute
+    path: Location  # absolute
     name: str  # never absolute
+    listed: FileInfo | None = None  # what a bucket's listing says, which saves a request for each object
+
+    def size(self) -> int:
+        return self.listed.size if self.listed else self.path.stat().st_size
+
+    def digest(self) -> str:
+        return object_digest(self.listed) if self.listed else content_digest(self.path)
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ def list_corpus(settings: CorpusSettings, refresh: bool) -> Listing:
     for source in settings.sources:
         found = list(_expand(source, settings, refresh))
         strays.update(name for path, name in found if path is None)
-        files = [CorpusFile(_absolute(path), printable(name)) for path, name in found if path]
+        files = [_corpus_file(path, printable(name)) for path, name in found if path]
         if not files and not Path(source).is_file():
             skipped = f" but {len(found)} hidden or excluded" if found else ""
             raise PhrasemillError(
@@ -55,11 +61,13 @@ def list_corpus(settings: CorpusSettings, refresh: bool) -> Listing:
 
 def short_digest(file: CorpusFile) -> str:
     """As `corpus.quarantine` gives it. The prefix keeps YAML from taking it for a number."""
-    return f"sha256-{content_digest(file.path)[:16]}"
+    return f"sha256-{file.digest()[:16]}"
 
 
-def _absolute(path: AnyFile) -> AnyFile:
-    return path.absolute() if isinstance(path, Path) else path
+def _corpus_file(found: Path | FileInfo, name: str) -> CorpusFile:
+    return (
+        CorpusFile(found.absolute(), name) if isinstance(found, Path) else CorpusFile(found.path, name, found)
+    )
 
 
 def _named_apart(files: list[CorpusFile]) -> list[CorpusFile]:
@@ -68,13 +76,15 @@ def _named_apart(files: list[CorpusFile]) -> list[CorpusFile]:
     copies: Counter[str] = Counter()
     named = []
     for file in files:
-        name = file.name if uses[file.name] == 1 else f"{file.name}~{content_digest(file.path)[:8]}"
+        name = file.name if uses[file.name] == 1 else f"{file.name}~{file.digest()[:8]}"
         copies[name] += 1
-        named.append(CorpusFile(file.path, name if copies[name] == 1 else f"{name}~{copies[name]}"))
+        named.append(replace(file, name=name if copies[name] == 1 else f"{name}~{copies[name]}"))
     return sorted(named, key=lambda file: file.name)
 
 
-def _expand(source: str, settings: CorpusSettings, refresh: bool) -> Iterator[tuple[AnyFile | None, str]]:
+def _expand(
+    source: str, settings: CorpusSettings, refresh: bool
+) -> Iterator[tuple[Path | FileInfo | None, str]]:
     """Each file with its name. A stray file has no path."""
     if source == "catalogue:quick-start":
         yield from ((path, path.name) for path in quick_start.fetch_files())
@@ -87,11 +97,11 @@ def _expand(source: str, settings: CorpusSettings, refresh: bool) -> Iterator[tu
     elif source.lower().startswith(("http://", "https://")):
         copy = remote.local_copy(source, refresh)
         yield copy, copy.name
-    elif source.lower().startswith(s3.SCHEME):
-        yield from buckets.list_objects(source, settings.exclude)
+    elif is_bucket_address(source):
+        yield from objects.list_objects(source, settings.exclude)
     elif re.match(r"\w{2,}://", source):
         raise PhrasemillError(
-            source, "only http, https and s3 addresses can be read", "copy the files to a folder"
+            source, "only http, https, s3 and gs addresses can be read", "copy the files to a folder"
         )
     else:
         yield from _local(Path(os.path.expanduser(source)), settings)  # noqa: PTH111 (Path's raises for `~x`)
@@ -104,8 +114,8 @@ def _local(path: Path, settings: CorpusSettings) -> Iterator[tuple[Path | None, 
         yield None if is_clutter(path.name) else path, path.name
     elif path.exists():
         raise PhrasemillError(path, "this is a pipe or a device", "save its content as a file")
-    elif _WILDCARD.search(str(path)):
-        root = next(parent for parent in path.parents if not _WILDCARD.search(str(parent)) or parent.is_dir())
+    elif WILDCARD.search(str(path)):
+        root = next(parent for parent in path.parents if not WILDCARD.search(str(parent)) or parent.is_dir())
         pattern = str(path.relative_to(root))
         matches = sorted(glob.glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207 (hides dot files)
         if not matches:

@@ -4,9 +4,10 @@ import re
 import time
 from pathlib import Path
 
+from phrasemill.errors import PhrasemillError
 from phrasemill.runtime import environment
 from phrasemill.storage.files import file_digest, value_digest, write_text
-from phrasemill.storage.stores import AnyFile, StoredFile
+from phrasemill.storage.locations import FileInfo, Location, file_info
 
 _DIGEST = re.compile("[0-9a-f]{64}")
 _SMALL_BYTES = 1 << 18
@@ -20,10 +21,16 @@ def _state(path: Path) -> str:
     return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_ino}"
 
 
-def content_digest(path: AnyFile) -> str:
-    if isinstance(path, StoredFile):
-        # The server's own tag of the content comes with the listing, so nothing is downloaded.
-        return value_digest([path.item.tag, path.item.size])
+def object_digest(file: FileInfo) -> str:
+    """The server's own tag of the content comes with the listing, so nothing is downloaded."""
+    return value_digest([file.tag, file.size])
+
+
+def content_digest(path: Location) -> str:
+    if not isinstance(path, Path):
+        if file := file_info(path):
+            return object_digest(file)
+        raise PhrasemillError(path, "it was removed while in use", "run again")
     status = path.stat()
     if status.st_size < _SMALL_BYTES:
         return file_digest(path)

@@ -1,7 +1,6 @@
 """The corpus as the `ingest` stage's fingerprint has it."""
 
 from phrasemill.pipeline.sources import list_corpus
-from phrasemill.pipeline.sources.digests import content_digest
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.storage.files import value_digest
 
@@ -14,4 +13,4 @@ def refresh_corpus(settings: CorpusSettings) -> None:
 def corpus_fingerprint(settings: CorpusSettings) -> dict[str, object]:
     """Changes exactly when a file's content or name does. An object in a bucket goes by its server's tag."""
     files = list_corpus(settings, refresh=False).files
-    return {"files": len(files), "sha256": value_digest([(f.name, content_digest(f.path)) for f in files])}
+    return {"files": len(files), "sha256": value_digest([(f.name, f.digest()) for f in files])}

@@ -33,6 +33,7 @@ from phrasemill.pipeline.parse_cache import Entry, ParseCache
 from phrasemill.pipeline.runner import run_tasks
 from phrasemill.settings.parsing import ParserSettings
 from phrasemill.storage.files import write_text
+from phrasemill.storage.locations import locate
 from phrasemill.storage.shared_store import shared_store
 from phrasemill.storage.stores import Store
 from phrasemill.text.trees import Sentence
@@ -100,7 +101,7 @@ def _parse_anew(recipe: _Recipe, attempts: Store, key: str, texts: list[str], fo
 
 
 def _parse_shard(recipe: _Recipe, store: Store, folder: Path, path: Path) -> _Outcome:
-    documents, cache = read_table(path), ParseCache(store)
+    documents, cache = read_table(path), ParseCache(locate(store.address()))
     texts, forms = documents["text"].to_pylist(), documents["form"].to_pylist()
     key = parse_cache.parse_key(recipe.identity, text := parse_cache.text_digest(texts, forms))
     reused = (entry := cache.get(key)) is not None

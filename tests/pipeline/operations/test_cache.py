@@ -15,7 +15,6 @@ from phrasemill.parsing.parser import Parser
 from phrasemill.pipeline.parse_cache import SCHEMA, Entry, ParseCache, refill_cache
 from phrasemill.runtime import environment
 from phrasemill.settings.parsing import ParserSettings
-from phrasemill.storage.stores import FolderStore
 from tests.pipeline.operations.helpers import as_lines, contents, ingest_and_parse, parse
 from tests.samples import as_text, topic_documents, write_documents
 
@@ -64,7 +63,7 @@ def test_only_added_and_edited_files_are_parsed_until_the_parser_changes(tmp_pat
 @settings(max_examples=300)
 @given(st.floats(0, 1, exclude_max=True), st.integers(1, 255), st.booleans())
 def test_no_damage_to_an_entry_gives_other_rows_or_counts(tmp_path_factory, place, bits, is_cut):
-    cache = ParseCache(FolderStore(str(folder := tmp_path_factory.getbasetemp() / "damaged")))
+    cache = ParseCache(folder := tmp_path_factory.getbasetemp() / "damaged")
     cache.put(KEY, ENTRY)
     assert cache.get(KEY) == ENTRY
     (path,) = folder.glob("parsed/*/*")
@@ -75,7 +74,7 @@ def test_no_damage_to_an_entry_gives_other_rows_or_counts(tmp_path_factory, plac
 
 
 def test_an_entry_under_another_key_is_not_used(tmp_path):
-    cache = ParseCache(FolderStore(str(tmp_path)))
+    cache = ParseCache(tmp_path)
     cache.put(KEY, ENTRY)
     (path,) = tmp_path.glob("parsed/*/*")
     shutil.copy(path, path.with_stem(other := KEY[:-1] + "0"))

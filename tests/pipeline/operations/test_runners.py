@@ -233,7 +233,7 @@ def test_dask_survives_a_worker_killed_in_a_shard(dask, tmp_path, monkeypatch):
         ("dask", "--dask_client_address=127.0.0.1:1 --dask_npartitions=a", "x", "invalid int value: 'a'"),
         ("flink", "--runner=SparkRunner", "x", "it names a runner"),
         ("spark", "--job_name='open", "x", "no closing quotation"),
-        ("local", "", "gs://bucket", "PHRASEMILL_STORAGE: gs://bucket is no storage"),
+        ("local", "", "ftp://host", "PHRASEMILL_STORAGE: ftp://host is no storage"),
     ],
 )
 def test_a_wrong_environment_is_refused_before_any_work(runner, options, storage, message, monkeypatch):
