@@ -21,7 +21,8 @@ corpus:
   exclude: [readme, readme.*, 0readme.*, 'licen[cs]e', 'licen[cs]e.*', '*.dtd', '*sums', '*sums.txt']  # names to skip inside folders and archives, in any case
   quarantine: {}  # files that retrain set aside, {name: digest}; each is read again once it changes
   format: auto  # auto tells each file's format from its content
-  text_column: []  # for tables and JSON: the first of these names that a file has; [] takes the obvious one
+  encoding: auto  # auto reads UTF-8, UTF-16 and Windows-1252; or name one, such as cp1250
+  text_column: []  # for tables and JSON: the first of these that a record has (a+b joins); [] finds it
   plain_document: file  # a document of plain text is a file, a line or a paragraph
   line_breaks: auto  # auto joins hard-wrapped lines; keep joins none; join joins all up to a blank line
   gigaword_types: [story]  # any of story, multi, advis, other

@@ -28,7 +28,10 @@ def read(
     ] = None,
     dropped: Annotated[bool, typer.Option("--dropped", help="Print what is left out instead.")] = False,
 ) -> None:
-    """Print documents as the pipeline reads them: JSON lines with `id` and `text`."""
+    """Print documents as the pipeline reads them: JSON lines with `id` and `text`.
+
+    The chosen columns, the repairs and the drops are counted on standard error.
+    """
     from phrasemill.pipeline.readers.records import Tally
 
     settings = _settings(files, changes or [])
@@ -46,8 +49,9 @@ def read(
         # As under `head`. Without this, Python reports the pipe again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return
+    for name, count in sorted(tally.counts.items()):
+        print(f"{count:,} {name}", file=sys.stderr)
     notes = [f"{documents:,} document{'s' * (documents != 1)}, {words:,} words"]
-    notes += [f"{count:,} {name}" for name, count in tally.counts.items() if count]
     notes += [f"dropped {tally.describe_drops()}"] if tally.dropped else []
     print("; ".join(notes), file=sys.stderr)
     tally.check_broken(settings.max_broken_share)

@@ -15,6 +15,11 @@ FormatName = Literal[
     "csv",
     "tsv",
     "parquet",
+    "xlsx",
+    "html",
+    "markdown",
+    "mail",
+    "subtitles",
     "mediawiki",
     "wikiextractor",
     "cirrussearch",
@@ -60,9 +65,12 @@ class CorpusSettings(Section):
         {}, description="files that retrain set aside, {name: digest}; each is read again once it changes"
     )
     format: FormatName = Field("auto", description="auto tells each file's format from its content")
+    encoding: str = Field(
+        "auto", description="auto reads UTF-8, UTF-16 and Windows-1252; or name one, such as cp1250"
+    )
     text_column: list[Name] = Field(
         [],
-        description="for tables and JSON: the first of these names that a file has; [] takes the obvious one",
+        description="for tables and JSON: the first of these that a record has (a+b joins); [] finds it",
     )
     plain_document: Literal["file", "line", "paragraph"] = Field(
         "file", description="a document of plain text is a file, a line or a paragraph"
@@ -86,3 +94,16 @@ class CorpusSettings(Section):
         if not isinstance(items, list):
             return items
         return [str(item) if type(item) is int else item for item in items]
+
+    @field_validator("encoding", mode="before")
+    @classmethod
+    def _is_encoding(cls, value: object) -> str:
+        # YAML reads 1252 as a number.
+        if (name := str(value)) != "auto":
+            try:
+                "a".encode(name)
+            except (LookupError, ValueError):
+                raise ValueError(
+                    "it must be auto or an encoding such as utf-8, cp1250 or utf-16-le"
+                ) from None
+        return name

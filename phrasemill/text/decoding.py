@@ -1,142 +1,125 @@
-"""Text as people save it: the byte order mark or XML declaration decides, then UTF-8, then cp1252."""
+"""Bytes to text, as a stream. Unless the user names the encoding, `ftfy.guess_bytes` does, line by line."""
 
 import codecs
 import io
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, cast
 
 from phrasemill.errors import PhrasemillError
 
 MAX_LINE_CHARACTERS = 10_000_000
 
-_HEAD_BYTES = 8192
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-# Files that declare UTF-8, Latin-1 or cp1252 are often a mix of them, which the default handles.
-_DECLARATION = re.compile(
-    rb"""<\?xml[^>]*encoding=["'](iso-8859-(?:[2-9]|1[013-6])|windows-125[013-8]|macintosh|koi8-r)["']""",
-    re.I,
-)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_CP1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)}
-_OUTSIDE_CP1252 = re.compile(f"[^\x00-\x7f\udc80-\udcff{''.join(_CP1252.values())}]")
+_SAVE_AGAIN = "save it as UTF-8 text"
+_UNDECODED = re.compile("[\udc80-\udcff]|\0.?\0")
+# What Windows-1252 makes of other encodings: unassigned bytes, `Ïðèâåò`, `donÕt`.
+_GARBLED = re.compile(r"[\x81\x8d\x8f\x90\x9d]|([¡-ÿ])(?!\1)[¡-ÿ]{3}|[a-z][À-ÖØ-ÞŠŒŽŸ]")
+
+# A codec fails a block ahead of the line being read, so it leaves a mark by which the line is found.
+codecs.register_error("mark", lambda error: ("\udc80", error.end))  # type: ignore[attr-defined]
 
 
 class LongLine(str):
     """The start of a line of more than MAX_LINE_CHARACTERS."""
 
 
-def _encoding(head: bytes) -> str | None:
-    """None for binary data."""
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > 0.3 * len(head) and min(even, odd) <= 0.02 * len(head):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if head.startswith(b"%PDF-") or len(_CONTROL.findall(head)) > 1 + len(head) / 50:
-        return None
-    declared = _DECLARATION.match(head)
-    return declared[1].decode() if declared else "utf-8"
+class _BorrowedStream(io.TextIOWrapper):
+    def __del__(self) -> None:
+        """The stream is its owner's to close."""
 
 
-def is_binary(head: bytes) -> bool:
-    return _encoding(head[:_HEAD_BYTES]) is None
+def _guess(line: bytes) -> str:
+    import ftfy  # Too slow an import for every command to pay.
 
-
-def _mend(line: str) -> str:
-    """Read as cp1252 the bytes that were not UTF-8, and those that look like UTF-8 by accident (`É”`)."""
-    if len(_OUTSIDE_CP1252.findall(line)) <= len(_STRAY_BYTE.findall(line)):
-        line = _OUTSIDE_CP1252.sub(lambda match: match[0].encode().decode("ascii", "surrogateescape"), line)
-    return line.translate(_CP1252)
-
-
-class _Rejoined(io.RawIOBase):
-    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
-        self._head, self._rest = head, rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        if self._head:
-            data, self._head = self._head[: len(buffer)], self._head[len(buffer) :]
-        else:
-            data = self._rest.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-
-def peek(stream: IO[bytes], size: int) -> tuple[bytes, IO[bytes]]:
-    """The first `size` bytes, and a stream that still starts with them."""
-    head = b""
-    while len(head) < size and (more := stream.read(size - len(head))):
-        head += more
-    return head, io.BufferedReader(_Rejoined(head, stream), 1 << 16)
+    # One line may hold both UTF-8 and Windows-1252.
+    return ftfy.fix_encoding(ftfy.guess_bytes(line)[0], restore_byte_a0=False)
 
 
 class TextReader:
     """Decodes a stream in bounded memory. CRLF and CR end lines as LF does."""
 
-    def __init__(self, stream: IO[bytes], place: object) -> None:
-        head, stream = peek(stream, _HEAD_BYTES)
-        encoding = _encoding(head)
-        if encoding is None:
-            raise PhrasemillError(place, "this is a binary file, not text", "export it as UTF-8 text")
-        errors = "surrogateescape" if encoding == "utf-8" else "replace"
-        self._text = io.TextIOWrapper(stream, encoding, errors, newline=None)
-        self.fallback_lines = 0
+    def __init__(
+        self, stream: IO[bytes], place: object, encoding: str | None = None, remedy: str = _SAVE_AGAIN
+    ) -> None:
+        buffered: Any = stream if hasattr(stream, "peek") else io.BufferedReader(cast(Any, stream))
+        # Lines of UTF-16 and UTF-32 cannot be found before they are decoded.
+        if not encoding and not (wide := json.detect_encoding(buffered.peek(4)[:4])).startswith("utf-8"):
+            encoding = wide
+        self._text = _BorrowedStream(buffered, encoding or "utf-8", "mark" if encoding else "surrogateescape")
+        self._encoding, self._place, self._remedy, self._line = encoding, place, remedy, 1
+        self.is_strict = True
+        self.lines_not_utf8 = 0
 
-    def _clean(self, line: str) -> str:
-        if _STRAY_BYTE.search(line):
-            self.fallback_lines += 1
-            line = _mend(line)
-        # Joined files have a mark in the middle, too.
-        return line.lstrip("\ufeff")
+    def _refusal(self, lines_ahead: int, line: str) -> PhrasemillError:
+        shown = "".join(filter(str.isprintable, line))[:60]
+        cause = f"this is binary data, or text that is not {self._encoding or 'UTF-8 or Windows-1252'}"
+        return PhrasemillError(
+            f"{self._place}:{self._line + lines_ahead}", f"{cause} ({shown!r})", self._remedy
+        )
 
-    def read(self, size: int) -> str:
-        """At most `size` characters, or all if it is negative. Empty at the end."""
-        text = self._text.read(size)
-        if text.isascii():
-            return text
-        if _STRAY_BYTE.search(text):
-            return "\n".join(map(self._clean, text.split("\n")))
-        return text.lstrip("\ufeff").replace("\n\ufeff", "\n") or self._text.read(size)
+    def _decoded(self, lines_ahead: int, line: str) -> str:
+        if not _UNDECODED.search(line):
+            return line
+        if self._encoding or "\0" in line:
+            if self.is_strict:
+                raise self._refusal(lines_ahead, line)
+            return line.encode(errors="replace").decode()
+        # A bare CR at the end is what ftfy knows MacRoman by.
+        ending = b"\r" if self._text.newlines == "\r" else b"\n"
+        line = _guess(line.encode("utf-8", "surrogateescape") + ending)[:-1]
+        self.lines_not_utf8 += 1
+        if self.is_strict and _GARBLED.search(line):
+            raise self._refusal(lines_ahead, line)
+        return line
+
+    def _take(self, text: str) -> str:
+        if not text.isascii() or "\0" in text:
+            # Joined files have a byte order mark in the middle, too.
+            lines = enumerate(text.split("\n"))
+            text = "\n".join(self._decoded(number, line.lstrip("\ufeff")) for number, line in lines)
+        self._line += text.count("\n")
+        return text
+
+    def _read(self, size: int, by_line: bool) -> str:
+        try:
+            return self._text.readline(size) if by_line else self._text.read(size)
+        except UnicodeError as error:  # as from utf-16, for a file without a mark
+            raise self._refusal(0, str(error)) from error
 
     def blocks(self, size: int) -> Iterator[str]:
-        """Whole lines, about `size` characters at a time. Only a line past the limit is cut."""
-        while block := self.read(size):
-            yield block + self._clean(self._text.readline(MAX_LINE_CHARACTERS))
+        """Whole lines, about `size` characters at a time. A line longer than that may be cut."""
+        while block := self._read(size, False):
+            yield self._take(block + self._read(size, True))
 
     def pieces(self, size: int) -> Iterator[str]:
         """Lines with their line ends. A line of more than `size` characters comes in several pieces."""
-        readline = self._text.readline
-        while line := readline(size):
-            if line.isascii() or (line := self._clean(line)):
+        while line := self._read(size, True):
+            if line := self._take(line):
                 yield line
+
+    def line_blocks(self) -> Iterator[str]:
+        """As `blocks`, but only a line past the limit is cut."""
+        while block := self._read(1 << 16, False):
+            yield self._take(block + self._read(MAX_LINE_CHARACTERS, True))
 
     def lines(self) -> Iterator[str]:
         """Lines without their ends. Of one past the limit, only the start comes, as a LongLine."""
-        readline = self._text.readline
-        while line := readline(MAX_LINE_CHARACTERS + 1):
-            if len(line) > MAX_LINE_CHARACTERS and line[-1] != "\n":
-                yield LongLine(self._clean(line[:200]))
-                while line and line[-1] != "\n":
-                    line = readline(1 << 20)
-            else:
-                yield (line if line.isascii() else self._clean(line)).removesuffix("\n")
+        for block in self.line_blocks():
+            *lines, last = block.removesuffix("\n").split("\n")
+            yield from lines
+            if len(last) < MAX_LINE_CHARACTERS:
+                yield last
+                continue
+            yield LongLine(last[:200])
+            while block and block[-1] != "\n":
+                block = self._take(self._read(1 << 20, True))
 
 
 def decode(data: bytes, place: object) -> str:
     """All of `data`, with LF line ends."""
-    return TextReader(io.BytesIO(data), place).read(-1)
+    return "".join(TextReader(io.BytesIO(data), place).blocks(1 << 20))
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -146,8 +129,9 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def whole_lines(stream: IO[bytes], place: object) -> Iterator[str]:
-    for number, line in enumerate(TextReader(stream, place).lines(), start=1):
-        if isinstance(line, LongLine):
+    """Each line comes as soon as it has arrived, so `stream` may be a pipe."""
+    for number, line in enumerate(TextReader(stream, place).pieces(MAX_LINE_CHARACTERS + 1), start=1):
+        if len(line := line.removesuffix("\n")) > MAX_LINE_CHARACTERS:
             cause = f"the line has more than {MAX_LINE_CHARACTERS:,} characters"
             raise PhrasemillError(f"{place}:{number}", cause, "check that this is the right file")
         yield line

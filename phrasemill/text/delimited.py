@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.text.decoding import MAX_LINE_CHARACTERS, LongLine, read_lines
@@ -16,6 +17,7 @@ SEPARATORS = "\t,;|"
 
 _SAMPLE_LINES = 200
 _MAX_TITLE_ROWS = 20
+_TOO_LONG = f"the line has more than {MAX_LINE_CHARACTERS:,} characters"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
 _QUOTED_CELL = re.compile(r'(?<![^\t\n]) *"(?:[^"]|"")*+(?:"(?![^\t\n])|\Z)')
@@ -43,57 +45,48 @@ def parse_number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
-class _Splitter:
-    """Splits lines into rows. A row with broken quotes spoils only its first line."""
+def _rows(lines: Iterable[str], separator: str, quoted: bool) -> Iterator[Row]:
+    """A row with broken quotes spoils only its first line: the lines that it swallowed are read again."""
+    numbered = enumerate(lines, start=1)
+    again: deque[tuple[int, str]] = deque()
+    taken: list[tuple[int, str]] = []
+    padding = re.compile(rf'(?<=[^"]") +(?=\{separator}|$)')
 
-    def __init__(self, lines: Iterable[str], separator: str, quoted: bool, first_line: int = 1) -> None:
-        self._lines = enumerate(lines, start=first_line)
-        self._again: deque[tuple[int, str]] = deque()
-        self._separator, self._quoted = separator, quoted
-
-    def _next(self) -> tuple[int, str] | None:
-        return self._again.popleft() if self._again else next(self._lines, None)
-
-    def _record(self, first: str, taken: list[tuple[int, str]]) -> Iterator[str]:
-        yield first.rstrip(" ") + "\n" if first.rstrip(" ").endswith('"') else first + "\n"
-        size = len(first)
-        while size <= MAX_LINE_CHARACTERS and (following := self._next()):
+    def feed() -> Iterator[str]:
+        size = 0
+        while following := (again.popleft() if again else next(numbered, None)):
+            size = (size if taken else 0) + len(line := following[1]) + 20
             taken.append(following)
-            size += len(following[1]) + 20
-            yield following[1] + "\n"
+            if isinstance(line, LongLine) or size > MAX_LINE_CHARACTERS + 20:
+                raise csv.Error
+            yield (padding.sub("", line) if '" ' in line else line) + "\n"
 
-    def _split(self, line: str) -> tuple[list[str], str | None]:
-        if isinstance(line, LongLine):
-            return [line], f"the line has more than {MAX_LINE_CHARACTERS:,} characters"
-        if not self._quoted or '"' not in line:
-            return line.split(self._separator), None
-        taken: list[tuple[int, str]] = []
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    while True:
         try:
-            record = self._record(line, taken)
-            return next(
-                csv.reader(record, delimiter=self._separator, strict=True, skipinitialspace=True)
-            ), None
+            for cells in csv.reader(
+                feed(), delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
+            ):
+                yield from filled_row(taken[0][0], cells)
+                taken.clear()
+            return
         except csv.Error:
-            self._again.extendleft(reversed(taken))
-        if self._separator == "\t":
-            return line.split("\t"), None
-        # Spaces between a closing quote and the separator are harmless.
-        tight = re.sub(rf'(?<=") +(?=\{self._separator})', "", line).rstrip()
-        try:
-            return next(
-                csv.reader([tight], delimiter=self._separator, strict=True, skipinitialspace=True)
-            ), None
-        except csv.Error:
-            return line.split(self._separator), "its quotes do not pair up"
+            number, line = taken[0]
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+            # Scripts write tab-separated cells as they are, whatever quotes they hold.
+            fault = None if separator == "\t" else "its quotes do not pair up"
+            yield from filled_row(
+                number, line.split(separator), _TOO_LONG if isinstance(line, LongLine) else fault
+            )
 
-    def __iter__(self) -> Iterator[Row]:
-        while numbered := self._next():
-            cells, fault = self._split(numbered[1])
-            cells = [cell.strip() for cell in cells]
-            while cells and not cells[-1].strip("\x1a"):
-                cells.pop()
-            if cells:
-                yield Row(numbered[0], cells, fault)
+
+def filled_row(number: int, cells: list[str], fault: str | None = None) -> Iterator[Row]:
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1].strip("\x1a"):
+        cells.pop()
+    if cells:
+        yield Row(number, cells, fault)
 
 
 def _is_quoted(sample: list[str], separator: str) -> bool:
@@ -108,13 +101,13 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
 
 
 def _regularity(sample: list[str], separator: str, is_header: Callable[[list[str]], bool] | None) -> float:
-    rows = list(_Splitter(sample, separator, _is_quoted(sample, separator)))
+    rows = list(_rows(sample, separator, _is_quoted(sample, separator)))
     wide = [row for row in rows if len(row.cells) > 1]
     if not wide:
         return 0
     score = _usual_width(wide)[1] / len(rows)
     # Commas also stand in prose and in numbers, so the rarer separators win when they fit about as well.
-    score *= {"\t": 1.5, ";": 1.2}.get(separator, 1)
+    score *= {"\t": 1.5, ";": 1.2, "|": 1.2}.get(separator, 1)
     if is_header and any(is_header(row.cells) for row in wide[:_MAX_TITLE_ROWS]):
         score += 2
     return score
@@ -135,15 +128,18 @@ def split_table(
     if sample and (hint := _SEPARATOR_HINT.fullmatch(sample[0].strip(" "))) and hint[1] in SEPARATORS:
         separator, sample[0] = separator or hint[1], ""
     if separator is None:
+        # Of 128 tables of news text, csv.Sniffer found the separator of 70.
         scores = {candidate: _regularity(sample, candidate, is_header) for candidate in ",\t;|"}
         separator = max(scores, key=scores.__getitem__)
 
-    rows = iter(_Splitter(chain(sample, lines), separator, _is_quoted(sample, separator)))
-    first: list[Row] = []
-    for row in rows:
-        first.append(row)
-        if row.line >= len(sample) or len(first) > 2 * _MAX_TITLE_ROWS:
-            break
+    return table_of(
+        _rows(chain(sample, lines), separator, _is_quoted(sample, separator)), separator, is_header
+    )
+
+
+def table_of(rows: Iterator[Row], separator: str, is_header: Callable[[list[str]], bool] | None) -> Table:
+    """Tells the titles above a table from its rows."""
+    first = take_sample(rows, 2 * _MAX_TITLE_ROWS, lambda row: sum(map(len, row.cells)))
     start = _start(first, is_header)
     return Table(separator, first[:start], chain(first[start:], rows))
 

@@ -1,82 +1,116 @@
-"""Finds the text and the id among a table's columns or a JSON object's keys."""
+"""Documents from the records of a table or a JSON file."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from phrasemill.errors import PhrasemillError
+from phrasemill.pipeline.readers import column_choice as choice
+from phrasemill.pipeline.readers import mail
+from phrasemill.pipeline.readers.conventions import sentence_lines
+from phrasemill.pipeline.readers.fields import Path, leaves, strings_in, values_at
 from phrasemill.pipeline.readers.records import Document, Input
-from phrasemill.pipeline.readers.wrapping import unwrap_text
 
 SAMPLE_RECORDS = 50
+ID_NAMES = ("id", "docid", "documentid", "url")
 
-_TEXT_NAMES = re.compile(
-    "text|(?:full|raw|main|body|article|review|plain)(?:text|content|body)|contents?|body|article|document|"
-    "sentence|paragraph|passage|abstract|review|comment|message|description|summary|story|tweet"
-)
-_ID_NAMES = ("id", "docid", "documentid", "url")
-_PROSE_WORDS = 3
+Record = Mapping[str, object]
+Numbered = tuple[int | str, Record]
+
 _LONGEST_ID = 300
+_FULLER_NAME = re.compile("full|extended", re.I)
+_CUT = re.compile(r"(?:…|\.\.\.)\]?\s?(?:https?://\S+|\[\+\d+ chars\])?\s?$")
 
 
-def _folded(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
+class Columns:
+    """The text and id columns of a file. `names` orders them; `within` is the list that holds the records."""
 
-
-def is_text_name(name: str, chosen: Sequence[str] = ()) -> bool:
-    return _folded(name) in map(_folded, chosen) or _TEXT_NAMES.fullmatch(_folded(name)) is not None
-
-
-def _named(names: Sequence[str], wanted: Iterable[str]) -> str | None:
-    for choice in wanted:
-        if found := [name for name in names if _folded(name) == _folded(choice)]:
-            return choice if choice in found else found[0]
-    return None
-
-
-def id_column(names: Sequence[str]) -> str | None:
-    return _named(names, _ID_NAMES)
-
-
-def text_column(names: Sequence[str], sample: Sequence[Mapping[str, object]], source: Input) -> str:
-    """The chosen column; or `text`; or the only one that holds, or is named like, running text."""
-    listed = ", ".join(repr(name[:40]) for name in names[:20]) or "none"
-    if chosen := source.settings.text_column:
-        numbered = (
-            names[int(c) - 1] for c in chosen if re.fullmatch("[0-9]{1,6}", c) and 0 < int(c) <= len(names)
+    def __init__(
+        self, sample: Sequence[Record], source: Input, names: Sequence[str] = (), within: str = ""
+    ) -> None:
+        self._source, self._within = source, within
+        self._columns = {(name,): choice.Column() for name in names} | choice.survey(sample)
+        self._top = list(dict.fromkeys(path[0] for path in self._columns))
+        self._id = next(
+            (name for wanted in ID_NAMES for name in self._top if choice.folded(name) == wanted), ""
         )
-        if (name := _named(names, chosen) or next(numbered, None)) is not None:
-            return name
-        cause = f"it has no column {' or '.join(map(repr, chosen))} (its columns are {listed})"
-        raise PhrasemillError(source.place, cause, "add one of its columns to corpus.text_column")
-    if name := _named(names, ["text"]):
-        return name
-    words = dict.fromkeys(names, 0)
-    for record in sample:
-        for name, value in record.items():
-            if name in words and (text := as_text(value)):
-                words[name] += len(text.split())
-    most = max(words.values(), default=0)
-    wordy = [name for name in names if words[name] and 4 * words[name] > most]
-    named = [name for name in wordy if is_text_name(name)]
-    if len(named) == 1:
-        return named[0]
-    if len(wordy) == 1 and (len(names) == 1 or most >= _PROSE_WORDS * len(sample)):
-        return wordy[0]
-    cause = f"it is not clear which column holds the text (its columns are {listed})"
-    raise PhrasemillError(
-        source.place, cause, "name one in corpus.text_column, or the file in corpus.exclude"
-    )
+        self._fuller = [
+            path
+            for path in self._columns
+            if _FULLER_NAME.search(choice.name_of(path)) and choice.is_text_name(choice.last_name(path))
+        ]
+        if chosen := source.settings.text_column:
+            choices = choice.named_columns(self._columns, chosen, within, source.place)
+        else:
+            choices = [[choice.obvious_column(self._columns, source.place)]]
+        # A record is read by the first of these that it has.
+        self._choices = [(paths, self._note(paths)) for paths in choices]
+
+    @property
+    def needed(self) -> list[str]:
+        """The top-level columns that `documents` looks at."""
+        paths = [*self._fuller, *(path for paths, _ in self._choices for path in paths)]
+        return [name for name in self._top if name == self._id or any(path[0] == name for path in paths)]
+
+    def _note(self, paths: list[Path]) -> str:
+        names = "+".join(map(choice.name_of, paths))
+        note = f"records read from {names!r}" + (f" in {self._within!r}" if self._within else "")
+        if self._source.settings.text_column or not (others := choice.other_prose(self._columns, paths)):
+            return note
+        joined = f"{choice.name_of(others[0])}+{names}"
+        return f"{note} without {choice.listed(others[:5])} (corpus.text_column={joined} joins them)"
+
+    def documents(self, records: Iterable[Numbered]) -> Iterator[Document]:
+        for position, record in records:
+            found = [
+                ([values_at(record, path) for path in paths], paths, note) for paths, note in self._choices
+            ]
+            values, paths, note = next((item for item in found if any(map(strings_in, item[0]))), found[0])
+            name = choice.name_of(paths[0])
+            if not any(any(item[0]) for item in found):
+                self._source.broken(position, f"no key {name!r} (see corpus.text_column)", ", ".join(record))
+            elif not any(map(strings_in, values)) and (odd := [*filter(_is_filled, values[0])]):
+                self._source.broken(position, f"{name!r} is not text", type(odd[0]).__name__)
+            else:
+                self._source.tally.counts[note] += 1
+                yield self._document(
+                    self._key(record) or position, record, dict(zip(paths, values, strict=True))
+                )
+
+    def _key(self, record: Record) -> str:
+        own_id = record.get(self._id) if self._id else None
+        return " ".join(str(own_id).split())[:_LONGEST_ID] if isinstance(own_id, str | int) else ""
+
+    def _document(self, key: int | str, record: Record, found: dict[Path, list[object]]) -> Document:
+        source, texts = self._source, []
+        for path, values in found.items():
+            strings = strings_in(values)
+            if not self._columns[path].is_tokens or any(" " in text.strip() for text in strings[:3]):
+                texts += [self._uncut(strings[0], record)] if len(strings) == 1 else strings
+            elif len(found) > 1:
+                texts.append(" ".join(strings))
+            else:
+                lists = [value for value in values if isinstance(value, list)] or [strings]
+                lines = (line for tokens in lists for line in sentence_lines(tokens, source.dropper(key)))
+                return Document(source.id(key), "\n".join(lines), "tokens")
+        bodies = (mail.body_of(text, source, key) if mail.recognises(text) else text for text in texts)
+        return Document(source.id(key), "\n\n".join(bodies))
+
+    def _uncut(self, text: str, record: Record) -> str:
+        """The whole text, where a record has both it and its start, as Twitter's do."""
+        cut = _CUT.search(text[-60:])
+        stem = text.removesuffix(cut[0]).rstrip() if cut else text
+        others = (
+            leaves(record) if cut else ((p, value) for p in self._fuller for value in values_at(record, p))
+        )
+        for path, value in others:
+            if isinstance(value, str) and stem and value != text:
+                # A retweet puts a name before the text, so the two are matched where the cut one ends.
+                before, found, after = value.partition(stem[-40:])
+                if found and len(before) <= len(stem) and after.strip() and not _CUT.match(after.lstrip()):
+                    self._source.tally.counts[f"cut texts taken whole from {choice.name_of(path)!r}"] += 1
+                    return value
+        return text
 
 
-def as_text(value: object) -> str | None:
-    """A string, or a list of them as paragraphs. None for anything else."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return "\n\n".join(value)
-    return "" if value is None else None
-
-
-def document(source: Input, position: int, own_id: object, text: str) -> Document:
-    key = " ".join(str(own_id).split())[:_LONGEST_ID] if isinstance(own_id, str | int) else ""
-    return Document(source.id(key or position), unwrap_text(text, source.settings.line_breaks))
+def _is_filled(value: object) -> bool:
+    """pandas writes NaN for a missing text."""
+    return value not in (None, []) and value == value

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 
 from phrasemill.pipeline.readers.records import MAX_NESTING, MAX_SENTENCE_TOKENS, MAX_TOKEN_CHARACTERS, Drop
 from phrasemill.text.brackets import format_tree, read_trees, unescape
@@ -25,6 +26,7 @@ _PART_TAGS |= {
 _COMPOUND_LABELS = {"JJ": "ADJP", "NN": "NML", "RB": "ADVP", "CD": "QP"}
 _ODD_SPACE = re.compile(r"[^\S ]|[\x00-\x1f]")
 _BRACKET = re.compile(r"[()]")
+_OPENS_SENTENCE = re.compile(r"\w|``|[“(]")
 _LONGEST_CACHED = 40
 
 
@@ -119,3 +121,13 @@ def tree_lines(text: str, drop: Drop) -> list[str]:
         return []
     trees = [_split_leaves(tree) for tree in read_trees([text]) if _within_limits(tree.tokens, drop)]
     return [format_tree(tree) for tree in trees if _within_limits(tree.tokens, drop)]
+
+
+def sentence_lines(tokens: list[str], drop: Drop) -> list[str]:
+    """As `token_line`, for a list that may hold a whole document."""
+    starts = [
+        number
+        for number in range(1, len(tokens))
+        if tokens[number - 1].strip() in (".", "!", "?") and _OPENS_SENTENCE.match(tokens[number].strip())
+    ]
+    return [token_line(tokens[start:end], drop) for start, end in pairwise([0, *starts, len(tokens)])]

@@ -11,7 +11,6 @@ from phrasemill.pipeline.readers.records import TOO_LARGE, Document, Input, Line
 from phrasemill.pipeline.readers.wrapping import unwrap
 from phrasemill.pipeline.readers.xml_stream import root_element
 
-_BLOCK_CHARACTERS = 1 << 16
 _TAG = re.compile(r"(</?(?:DOC|HEADLINE|DATELINE|TEXT|P)(?:\s[^<>]*)?>)", re.I)
 _ATTRIBUTE = re.compile(r"""\b(id|type)\s*=\s*["']?([^"'\s>]*)""", re.I)
 _ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d{1,6});", re.I)
@@ -39,7 +38,7 @@ class _Scanner:
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
         number = 0
-        for block in self._source.text.blocks(_BLOCK_CHARACTERS):
+        for block in self._source.text.line_blocks():
             at = 0
             while at < len(block):
                 if self.after_text:
@@ -110,7 +109,7 @@ def _finished(story: _Story, source: Input) -> Iterator[Document]:
         else:
             yield Document(source.id(story.key), "\n".join(trees), "trees")
     else:
-        lines = unwrap(text.split("\n"), "join" if story.has_paragraphs else "auto")
+        lines = unwrap(text.split("\n"), "join" if story.has_paragraphs else "auto", source.tally.counts)
         yield Document(source.id(story.key), "\n".join(lines))
 
 

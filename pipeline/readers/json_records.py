@@ -1,37 +1,48 @@
-"""JSON Lines, and JSON files that hold an array or a series of objects."""
+"""JSON Lines, and JSON files whose records lie in an array, in a wrapper or in pandas' layouts."""
 
 import json
 import re
+import tempfile
 from collections.abc import Iterator
-from itertools import chain
-from typing import Any
+from itertools import chain, count, zip_longest
+from typing import IO, Any
 
-from phrasemill.errors import PhrasemillError
-from phrasemill.pipeline.readers import columns
-from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, TOO_LARGE, Document, Input
+from phrasemill.pipeline.readers import json_stream
+from phrasemill.pipeline.readers.columns import SAMPLE_RECORDS, Columns, Numbered
+from phrasemill.pipeline.readers.fields import Path, as_record
+from phrasemill.pipeline.readers.json_wrappers import Collection, is_by_column, members_of, record_collections
+from phrasemill.pipeline.readers.records import Document, Input
 from phrasemill.text.lookahead import take_sample
 
 _DECODER = json.JSONDecoder(strict=False)
 # Comments, and the fences round a copied example.
 _REMARK = re.compile(r"(?://|```).*")
-_BETWEEN = re.compile(rf"(?:[\s,]+|{_REMARK.pattern}\n|```\Z)*+")
-_BLOCK_CHARACTERS = 1 << 18
-_KEY_DEPTH = 3
-
-Record = tuple[int, dict[str, Any]]
+_START = re.compile(
+    rf"""(?:\s+|{_REMARK.pattern}\n)*+
+    (?: (?:\[\s*)? \{{\s*"[^"]*"\s*: | \[\s*\[?\s* "(?:[^"\\]|\\.)*" \s*[,\]]\s*["\d\[\]] )""",
+    re.VERBOSE,
+)
+_BLOCK_BYTES = 1 << 16
 
 
 def recognises_lines(head: str) -> bool:
+    """A lone line is left to `read_values`, since it may be a whole export."""
     lines = [line for line in map(str.strip, head.split("\n", 40)[:40]) if line and not _REMARK.match(line)]
     objects = sum(re.match(r'\{\s*"[^"]*"\s*:', line) is not None for line in lines)
-    return objects > 0 and 2 * objects >= len(lines) and not lines[0].startswith("[")
+    return (
+        2 * objects >= len(lines) > 1 and not lines[0].startswith("[") and not lines[0].endswith(("[", "{"))
+    )
+
+
+def is_one_line(head: str) -> bool:
+    return head.startswith("{") and "\n" not in head.rstrip()
 
 
 def recognises_values(head: str) -> object:
-    return re.match(rf'{_BETWEEN.pattern}(?:\[\s*)?\{{\s*"[^"]*"\s*:', head)
+    return _START.match(head)
 
 
-def objects_by_line(source: Input) -> Iterator[Record]:
+def objects_by_line(source: Input) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, line in source.lines():
         if not (line := line.strip(" \t\x1a")):
             continue
@@ -39,83 +50,16 @@ def objects_by_line(source: Input) -> Iterator[Record]:
             source.dropper(number)("comment", line)
             continue
         try:
-            value = _DECODER.decode(line.removesuffix(","))
+            yield number, as_record(_DECODER.decode(line.removesuffix(",")))
         except (ValueError, RecursionError) as error:
             source.broken(number, f"not JSON ({getattr(error, 'msg', 'too deep or too long')})", line)
-        else:
-            yield from _record(source, number, value)
 
 
-def _record(source: Input, number: int, value: object) -> Iterator[Record]:
-    if isinstance(value, dict):
-        yield number, value
-    elif isinstance(value, str):
-        yield number, {"text": value}
-    else:
-        source.broken(number, "not a JSON object", type(value).__name__)
-
-
-def _objects_in_sequence(source: Input) -> Iterator[Record]:
-    """The items of an array, or objects one after another, holding little more than one in memory."""
-    text, at, number = source.text.read(_BLOCK_CHARACTERS).lstrip(), 0, 0
-    in_array = False
-    while True:
-        at = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]
-        if text[at : at + 1] == ("]" if in_array else "["):
-            in_array, at = not in_array, at + 1
-            continue
-        try:
-            value, at = _DECODER.raw_decode(text, at)
-        except (ValueError, RecursionError) as error:
-            text, at = text[at:], 0
-            too_large = len(text) > MAX_DOCUMENT_CHARACTERS
-            if not too_large and (more := source.text.read(max(_BLOCK_CHARACTERS, len(text)))):
-                text += more
-                continue
-            if text.strip("\x1a \n"):
-                fault = f"{getattr(error, 'msg', 'too deep')}{f', or {TOO_LARGE}' if too_large else ''}"
-                cause = f"record {number + 1:,} is cut short or not JSON ({fault})"
-                raise PhrasemillError(source.place, cause, "mend it, or save a JSON object a line") from error
-            if in_array:
-                raise source.truncated("the array is not closed") from error
-            return
-        number += 1
-        yield from _record(source, number, value)
-
-
-def _flat(record: dict[str, Any], depth: int = _KEY_DEPTH) -> dict[str, Any]:
-    """Nested keys as `outer.inner`."""
-    flat: dict[str, Any] = {}
-    for key, value in record.items():
-        if isinstance(value, dict) and depth:
-            flat |= {f"{key}.{inner}": item for inner, item in _flat(value, depth - 1).items()}
-        else:
-            flat[key] = value
-    return flat
-
-
-def _characters(record: Record) -> int:
-    values = _flat(record[1]).values()
-    return sum(len(columns.as_text(value) or (value if isinstance(value, list) else "")) for value in values)
-
-
-def _documents(source: Input, records: Iterator[Record]) -> Iterator[Document]:
-    first = take_sample(records, columns.SAMPLE_RECORDS, _characters)
-    sample = [(number, _flat(record)) for number, record in first]
-    if not sample:
-        return
-    names = list(dict.fromkeys(name for _, record in sample for name in record))
-    text_key = columns.text_column(names, [record for _, record in sample], source)
-    id_key = columns.id_column(names)
-    for number, record in chain(sample, records):
-        if text_key not in record:
-            record = _flat(record)
-        if text_key not in record:
-            source.broken(number, f"no key {text_key!r} (see corpus.text_column)", ", ".join(record))
-        elif (text := columns.as_text(record[text_key])) is None:
-            source.broken(number, f"{text_key!r} is not text", type(record[text_key]).__name__)
-        else:
-            yield columns.document(source, number, record.get(id_key or ""), text)
+def _documents(source: Input, records: Iterator[Numbered], within: str = "") -> Iterator[Document]:
+    if sample := take_sample(records, SAMPLE_RECORDS, lambda record: len(str(record))):
+        yield from Columns([record for _, record in sample], source, within=within).documents(
+            chain(sample, records)
+        )
 
 
 def read_lines(source: Input) -> Iterator[Document]:
@@ -123,4 +67,64 @@ def read_lines(source: Input) -> Iterator[Document]:
 
 
 def read_values(source: Input) -> Iterator[Document]:
-    return _documents(source, _objects_in_sequence(source))
+    blocks = json_stream.strict_blocks(source)
+    if not (first := next((block for block in blocks if block.strip()), b"").lstrip()):
+        return
+    if not first.startswith(b"{"):
+        items = json_stream.members(chain([first], blocks), ("item",) * first.startswith(b"["), source)
+        yield from _documents(source, ((number, as_record(item)) for number, item in items))
+        return
+    # An object's records may lie anywhere in it, so it is gone through more than once.
+    with tempfile.TemporaryFile() as copy:
+        copy.writelines(chain([first], blocks))
+        outline, *others = json_stream.outlines(_from_start(copy), source)
+        if not others and is_by_column(outline):
+            yield from _by_column(outline, copy, source)
+        elif not others and (found := record_collections(outline, source)):
+            yield from _unwrapped(found, outline, copy, source)
+        else:
+            items = json_stream.members(_from_start(copy), (), source)
+            yield from _documents(source, ((number, as_record(item)) for number, item in items))
+
+
+def _from_start(file: IO[bytes]) -> Iterator[bytes]:
+    """Several of these can take turns."""
+    for offset in count(0, _BLOCK_BYTES):
+        file.seek(offset)
+        if not (block := file.read(_BLOCK_BYTES)):
+            return
+        yield block
+
+
+def _members(file: IO[bytes], path: Path, like: Collection, source: Input) -> Iterator[tuple[int | str, Any]]:
+    keyed = isinstance(like, dict)
+    return json_stream.members(_from_start(file), path if keyed else (*path, "item"), source, keyed)
+
+
+def _unwrapped(
+    found: dict[Path, Collection], outline: dict[str, Any], file: IO[bytes], source: Input
+) -> Iterator[Document]:
+    # pandas' `split` layout, and many APIs, give the names of the columns once.
+    names = outline["columns"] if isinstance(outline.get("columns"), list) else None
+    for path, collection in found.items():
+        where = ".".join(path)
+        records = (
+            (
+                f"{where}.{position}" if len(found) > 1 else position,
+                dict(zip(map(str, names), value, strict=False))
+                if names and isinstance(value, list)
+                else as_record(value, path[-1] if path else "text"),
+            )
+            for position, value in _members(file, path, collection, source)
+        )
+        yield from _documents(source, records, where)
+
+
+def _by_column(outline: dict[str, Any], file: IO[bytes], source: Input) -> Iterator[Document]:
+    rows = zip(*map(members_of, outline.values()), strict=True)
+    columns = Columns([dict(zip(outline, row, strict=True)) for row in rows], source)
+    cells = zip_longest(*(_members(file, (name,), outline[name], source) for name in columns.needed))
+    return columns.documents(
+        (number, {name: cell[1] for name, cell in zip(columns.needed, row, strict=True) if cell})
+        for number, row in enumerate(cells, start=1)
+    )

@@ -1,26 +1,30 @@
 """Plain text: a document is a file, a line or a paragraph."""
 
+import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
-from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.parts import in_parts
 from phrasemill.pipeline.readers.records import MAX_TOKEN_CHARACTERS, Document, Input
 from phrasemill.pipeline.readers.wrapping import unwrap
-from phrasemill.text.decoding import is_binary
+from phrasemill.text.lookahead import take_sample
 
 _PIECE_CHARACTERS = 100_000
+_HEADER_LINES = 600
+_BOOK_MARK = re.compile(r" *\*{3} ?(?:(START)|END) OF\b", re.I)
 
 
 def read(source: Input) -> Iterator[Document]:
     unit = source.settings.plain_document
     if unit == "line":
-        for number, pieces in groupby(_pieces(source), key=lambda piece: piece[0]):
+        for number, pieces in groupby(_without_licence(source), key=lambda piece: piece[0]):
             for document in in_parts(source.id(number), (text for _, text in pieces), "raw"):
                 if document.text.strip():
                     yield document
         return
-    lines = unwrap((text for _, text in _pieces(source)), source.settings.line_breaks)
+    lines = unwrap(
+        (text for _, text in _without_licence(source)), source.settings.line_breaks, source.tally.counts
+    )
     if unit == "file":
         yield from in_parts(source.name, filter(None, lines), "raw")
         return
@@ -29,13 +33,29 @@ def read(source: Input) -> Iterator[Document]:
         yield from in_parts(source.id(number), block, "raw")
 
 
+def _without_licence(source: Input) -> Iterator[tuple[int, str]]:
+    """Project Gutenberg puts a book between two marks, with its own text round them."""
+    pieces = _pieces(source)
+    first = take_sample(pieces, _HEADER_LINES, lambda piece: len(piece[1]))
+    if not any((mark := _BOOK_MARK.match(text)) and mark[1] for _, text in first):
+        yield from chain(first, pieces)
+        return
+    in_book = False
+    for number, text in chain(first, pieces):
+        mark = _BOOK_MARK.match(text)
+        if in_book and not mark:
+            yield number, text
+        elif text.strip():
+            source.dropper(number)("outside the book's marks", text)
+        if mark:
+            in_book = bool(mark[1])
+            yield number, ""
+
+
 def _pieces(source: Input) -> Iterator[tuple[int, str]]:
     """Numbered lines. A very long one, as in corpora with no line ends, is cut between sentences or words."""
     number, rest, in_blob = 1, "", False
     for piece in source.text.pieces(_PIECE_CHARACTERS):
-        if "\0" in piece and is_binary(piece.encode().ljust(400)):
-            cause = "the file turns into binary data here"
-            raise PhrasemillError(f"{source.place}:{number}", cause, "download or copy it again")
         ends_line = piece[-1] == "\n"
         if in_blob:
             _, space, piece = piece.partition(" ")

@@ -1,6 +1,7 @@
 """What every reader takes and gives: a file's bytes in, documents out, and a count of all that is dropped."""
 
 import hashlib
+import io
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -113,7 +114,16 @@ class Input:
 
     @cached_property
     def text(self) -> TextReader:
-        return TextReader(self.stream, self.place)
+        return self.reader_of(self.stream)
+
+    def decode(self, data: bytes, key: object) -> str:
+        """For a record that its reader has cut out as bytes."""
+        return "".join(self.reader_of(io.BytesIO(data), f":{key}").blocks(len(data) + 1))
+
+    def reader_of(self, stream: IO[bytes], within: str = "") -> TextReader:
+        encoding = None if self.settings.encoding == "auto" else self.settings.encoding
+        remedy = "name its encoding in corpus.encoding, save it as UTF-8, or add its name to corpus.exclude"
+        return TextReader(stream, self.place + within, encoding, remedy)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines. One past the size limit is set aside."""

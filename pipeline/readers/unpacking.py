@@ -1,4 +1,4 @@
-"""Compressed files and archives, told by their first bytes and read as streams.
+"""Compressed files and archives, told by their first bytes and read as streams by the standard library.
 
 No member is ever written out under its own name.
 """
@@ -17,12 +17,13 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import IO, Any, Self, cast
+from functools import partial
+from itertools import chain
+from typing import IO, Any, Self
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.records import Input
 from phrasemill.pipeline.readers.strays import is_stray, printable
-from phrasemill.text.decoding import peek
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -88,6 +89,13 @@ def stream_of(blocks: Iterable[bytes]) -> IO[bytes]:
     return io.BufferedReader(_Blocks(blocks), _BLOCK_BYTES)
 
 
+def _blocks(stream: io.BufferedIOBase | IO[bytes]) -> Iterator[bytes]:
+    try:
+        yield from iter(partial(stream.read, _BLOCK_BYTES), b"")
+    except EOFError as error:  # warcio would take it for the end of the file
+        raise _DamagedError(error) from error
+
+
 def decompress(stream: IO[bytes], new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
     """Every stream of a joined file. `bz2.open` and `lzma.open` would stop silently at a damaged one."""
     decompressor: Any = None
@@ -129,7 +137,8 @@ def first_bytes(source: Input, size: int) -> bytes:
         head = source.stream.read(size)
         source.stream.seek(0)
     else:
-        head, source.stream = peek(source.stream, size)
+        head = source.stream.read(size)
+        source.stream = stream_of(chain([head], _blocks(source.stream)))
     return head
 
 
@@ -138,7 +147,7 @@ def unpack(source: Input, layers: int = 0) -> Iterator[Input]:
     head = first_bytes(source, 512)
     inner: Iterable[Input]
     if head.startswith(b"\x1f\x8b"):
-        inner = [replace(source, stream=cast(IO[bytes], gzip.GzipFile(fileobj=source.stream, mode="rb")))]
+        inner = [replace(source, stream=stream_of(_blocks(gzip.GzipFile(fileobj=source.stream, mode="rb"))))]
     elif codec := next((new for magic, new in _DECOMPRESSORS.items() if re.match(magic, head)), None):
         inner = [replace(source, stream=stream_of(decompress(source.stream, codec)))]
     elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -151,7 +160,7 @@ def unpack(source: Input, layers: int = 0) -> Iterator[Input]:
     if layers == MAX_LAYERS:
         raise PhrasemillError(source.place, f"it is packed more than {MAX_LAYERS} times over", "unpack it")
     for member in inner:
-        yield from unpack(member, layers + 1)
+        yield from [member] if member is source else unpack(member, layers + 1)
 
 
 def _member(archive: Input, name: str, stream: IO[bytes]) -> Iterator[Input]:
@@ -165,8 +174,7 @@ def _member(archive: Input, name: str, stream: IO[bytes]) -> Iterator[Input]:
 def _zip_blocks(archive: zipfile.ZipFile, info: zipfile.ZipInfo, place: str) -> Iterator[bytes]:
     try:
         with archive.open(info) as stream:
-            while block := stream.read(_BLOCK_BYTES):
-                yield block
+            yield from _blocks(stream)
     except RuntimeError as error:
         cause = f"{info.filename} is encrypted, or packed by a method that Python lacks"
         raise PhrasemillError(place, cause, "unpack the archive with a zip program") from error
@@ -180,9 +188,14 @@ def _zip_members(source: Input) -> Iterator[Input]:
             archive = zipfile.ZipFile(stream)
         except (NotImplementedError, OSError, ValueError) as error:
             raise _DamagedError(error) from error
+        if "xl/workbook.xml" in archive.namelist():  # one document, not an archive of them
+            stream.seek(0)
+            source.stream = stream
+            yield source
+            return
         if _OFFICE_MEMBERS.intersection(archive.namelist()):
             raise PhrasemillError(
-                source.place, "this is an office document or e-book", "save it as text or CSV"
+                source.place, "this is an office document or e-book", "save it as text, HTML, CSV or .xlsx"
             )
         for info in sorted(archive.infolist(), key=lambda info: info.filename):
             if not info.filename.endswith("/"):

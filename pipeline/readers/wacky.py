@@ -37,6 +37,8 @@ def _sentence(tokens: list[str], drop: Drop) -> str:
 def read_vertical(source: Input) -> Iterator[Document]:
     """The word is the first column in every layout. A text ends only when the next starts, because
     `</text>` sometimes comes before the last `</s>`."""
+    # Crawled pages come in every encoding, and a few garbled words must not stop two billion.
+    source.text.is_strict = False
     key, closed = None, True
     sentences, tokens = Lines(), Lines()
     for number, line in chain(source.lines(), [(0, "<text>")]):
@@ -69,6 +71,7 @@ def read_vertical(source: Input) -> Iterator[Document]:
 
 
 def read_text(source: Input) -> Iterator[Document]:
+    source.text.is_strict = False
     key, body = "1", None
     for _, line in chain(source.lines(), [(0, _URL_LINE)]):
         if not line.startswith(_URL_LINE):

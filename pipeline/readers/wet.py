@@ -1,75 +1,73 @@
-"""Common Crawl's WET files: the English paragraphs of each page."""
+"""WARC files, through warcio: the English paragraphs of each page, from Common Crawl's text or from HTML."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from warcio.archiveiterator import WARCIterator
+from warcio.exceptions import ArchiveLoadFailed
+from warcio.recordloader import ArcWarcRecord
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.pipeline.readers import markup
 from phrasemill.pipeline.readers.prose import web_prose
-from phrasemill.pipeline.readers.records import TOO_LARGE, Document, Input, Lines
+from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, TOO_LARGE, Document, Input
+from phrasemill.pipeline.readers.unpacking import first_bytes
 
-_VERSION = re.compile(r"WARC/\d+\.\d+\s*")
-_HEADERS = ("warc-type", "warc-target-uri", "warc-identified-content-language", "content-length")
-
-
-@dataclass
-class _Record:
-    line: int
-    headers: dict[str, str] = field(default_factory=dict)
-    body: Lines | None = None  # None while the headers last
-    missing: int = 0  # bytes that Content-Length still promises
+_REMEDY = "download it again, and use it as it was downloaded: saving it anew changes its records' lengths"
 
 
 def recognises(head: str) -> object:
-    return _VERSION.match(head)
+    return re.match(r"WARC/\d+\.\d+\s*\n", head)
 
 
-def _records(source: Input) -> Iterator[_Record]:
-    """Content-Length is checked but not followed, since saving a file again changes its bytes."""
-    record, blanks = None, 0
-    for number, line in source.lines():
-        # A page may quote a record's first line.
-        if _VERSION.fullmatch(line) and (not record or blanks >= 2 or (blanks and record.missing <= 0)):
-            if record:
-                yield record
-            record, blanks = _Record(number), 0
-            continue
-        blanks = 0 if line.strip() else blanks + 1
-        if not record:
-            if not blanks:
-                source.broken(number, "text outside any record", line)
-        elif record.body is not None:
-            record.body.add(line)
-            # Two bytes for the line end, which may have been CRLF.
-            record.missing -= (len(line) if line.isascii() else len(line.encode(errors="replace"))) + 2
-        elif blanks:
-            length = re.fullmatch(r"[0-9]{1,15}", record.headers.get("content-length", ""))
-            record.body, record.missing = Lines(), int(length[0]) if length else 0
-        else:
-            name, _, value = line.partition(":")
-            if name.lower() in _HEADERS:
-                record.headers[name.lower()] = value.strip()[:300]
-    if record and (record.body is None or record.missing > 0):
-        raise source.truncated(f"the record that starts on line {record.line} is not whole")
-    if record:
-        yield record
+def _records(source: Input) -> Iterator[tuple[ArcWarcRecord, bytes]]:
+    """Each record with its content. warcio itself passes over a cut or a wrong length."""
+    before = max(first_bytes(source, 512).find(b"WARC/"), 0)
+    source.stream.read(before)
+    records, number = WARCIterator(source.stream), 0
+    try:
+        for number, record in enumerate(records, start=1):
+            content = record.content_stream().read(MAX_DOCUMENT_CHARACTERS + 1)
+            records.read_to_end()
+            if record.length is None or record.raw_stream.limit:
+                raise PhrasemillError(source.place, f"the file is cut short in record {number:,}", _REMEDY)
+            if records.err_count:
+                raise PhrasemillError(source.place, f"record {number:,} is not of its stated length", _REMEDY)
+            yield record, content
+    except (ArchiveLoadFailed, AttributeError) as error:  # the second for a record without an address
+        raise PhrasemillError(
+            source.place, f"record {number + 1:,} is cut short or not WARC", _REMEDY
+        ) from error
 
 
 def read(source: Input) -> Iterator[Document]:
-    for record in _records(source):
-        kind = record.headers.get("warc-type")
-        key = record.headers.get("warc-target-uri", "").strip("<>") or record.line
-        language = record.headers.get("warc-identified-content-language", "").partition(",")[0].strip()
-        if kind == "response":
-            cause = "this is a WARC file of raw web pages"
-            raise PhrasemillError(source.place, cause, "use the WET file of the same crawl segment")
-        if record.body is None or kind is None or record.missing > 0:
-            source.broken(key, f"the record on line {record.line} lacks headers or part of its text")
-        elif record.body.too_large:
-            source.broken(key, TOO_LARGE)
-        elif kind != "conversion":
-            source.dropper(key)("not a page", kind)
+    for number, (record, content) in enumerate(_records(source), start=1):
+        key = record.rec_headers.get_header("WARC-Target-URI", "")[:300] or number
+        language = (
+            record.rec_headers.get_header("WARC-Identified-Content-Language", "").partition(",")[0].strip()
+        )
+        http, drop = record.http_headers, source.dropper(key)
+        is_html = (
+            record.rec_type == "response"
+            and http
+            and http.get_statuscode() == "200"
+            and "html" in http.get_header("Content-Type", "")
+        )
+        if record.rec_type != "conversion" and not is_html:
+            drop("not a page", str(record.rec_type))
         elif language not in ("", "eng", "en"):
             source.skip(key, "other language", language)
+        elif len(content) > MAX_DOCUMENT_CHARACTERS:
+            source.broken(key, TOO_LARGE)
         else:
-            yield Document(source.id(key), web_prose(record.body.items, source.dropper(key)))
+            try:
+                text = source.decode(content, key)
+            except PhrasemillError as error:
+                # A crawl holds pages in every encoding there is.
+                source.skip(key, "page in another encoding", error.cause)
+                continue
+            if is_html and not markup.is_within_limits(text):
+                source.broken(key, "too many tags")
+            else:
+                text = markup.page_text(text, drop) if is_html else text
+                yield Document(source.id(key), web_prose(text.split("\n"), drop))

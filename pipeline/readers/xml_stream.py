@@ -8,6 +8,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, MAX_NESTING, TOO_LARGE, Input
 
 _BLOCK_CHARACTERS = 1 << 18
+_READ_AS_IT_IS = re.compile(r"utf.*|.*ascii|iso-8859-1|latin-?1|.*1252", re.I)
 _ROOT = re.compile(r"(?>\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<([\w:.-]+)[\s>/]", re.S)
 
 
@@ -28,6 +29,7 @@ class XmlReader:
         self._parser.EndElementHandler = self._end
         self._parser.CharacterDataHandler = self.characters
         self._parser.EntityDeclHandler = self._refuse_entity
+        self._parser.XmlDeclHandler = self._check_encoding
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         raise NotImplementedError
@@ -40,6 +42,10 @@ class XmlReader:
 
     def _refusal(self, cause: str, remedy: str) -> PhrasemillError:
         return PhrasemillError(f"{self.source.place}:{self._parser.CurrentLineNumber}", cause, remedy)
+
+    def _check_encoding(self, _version: str, encoding: str | None, _standalone: int) -> None:
+        if self.source.settings.encoding == "auto" and not _READ_AS_IT_IS.fullmatch(encoding or "utf-8"):
+            raise self._refusal(f"it declares the encoding {encoding!r}", "name that in corpus.encoding")
 
     def _refuse_entity(self, name: str, *_: object) -> None:
         raise self._refusal(
@@ -58,7 +64,7 @@ class XmlReader:
 
     def feed(self) -> Iterator[None]:
         fed = 0
-        while block := self.source.text.read(_BLOCK_CHARACTERS):
+        for block in self.source.text.blocks(_BLOCK_CHARACTERS):
             data = (block if fed else block.lstrip()).encode()
             try:
                 self._parser.Parse(data, False)

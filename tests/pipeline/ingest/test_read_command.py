@@ -19,7 +19,10 @@ def test_prints_what_the_stage_stores(ingest, tmp_path):
     assert [tuple(row.values()) for row in printed] == [
         tuple(row.values()) for row in ingest("a").read().to_pylist()
     ]
-    assert summary == "2 documents, 2 words; dropped 1 duplicate, 1 empty document\n"
+    assert summary.splitlines() == [
+        "4 records read from 'text'",
+        "2 documents, 2 words; dropped 1 duplicate, 1 empty document",
+    ]
     assert read("a", "--dropped")[0][0] == {"reason": "duplicate", "place": "a:1", "text": "One."}
 
 

@@ -21,7 +21,6 @@ from tests.pipeline.readers.samples import (
     read,
     tarred,
     texts,
-    warc,
     zipped,
 )
 
@@ -98,7 +97,6 @@ def test_file_that_stops_inside_a_record_is_an_error(kind):
         (zipped({"[Content_Types].xml": b"<a/>"}), "office document"),
         (b"<!DOCTYPE html>\n<html><body>404</body></html>", "web page"),
         (b'<?xml version="1.0"?><feed><entry/></feed>', "XML of no known format"),
-        (warc("http://a/", "HTTP/1.1 200 OK", kind="response").encode(), "raw web pages"),
         (b"<mediawiki>" + b"<a>" * 300, "nested more than 200"),
         (b"<mediawiki><page>&nope;</page></mediawiki>", "undefined entity"),
         (

@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.pipeline.readers import FORMATS, read_file
+from phrasemill.pipeline.readers import read_file
+from phrasemill.pipeline.readers.formats import FORMATS
 from phrasemill.pipeline.readers.records import Tally
 from phrasemill.settings.corpus import CorpusSettings, FormatName
 from phrasemill.text.brackets import read_trees
@@ -32,6 +33,10 @@ SAVINGS = {
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_format_is_told_from_content_however_it_was_saved(kind, saving):
     text, expected = SAMPLES[kind]
+    if kind == "wet" and saving.startswith(("utf-16", "cr")):
+        with pytest.raises(PhrasemillError, match="as it was downloaded"):
+            read(SAVINGS[saving](text))
+        return
     documents, tally = read(SAVINGS[saving](text))
     assert [(document.form, document.text) for document in documents] == expected
     assert "broken record" not in tally.dropped

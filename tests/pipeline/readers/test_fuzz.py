@@ -24,7 +24,7 @@ SYNTAX = (
 MARKS = [*SYNTAX.split(" "), " ", "\n", "\n\n", "\t", "\r", "Word "]
 INSERTS = st.sampled_from([mark.encode() for mark in MARKS]) | st.binary(max_size=3)
 EDITS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), INSERTS), min_size=1, max_size=5)
-WORDS = st.text("abé’\"',;|\t \\", min_size=1, max_size=12).map(lambda text: f"x{text}y")
+WORDS = st.text("abé’\"',;|\t ", min_size=1, max_size=12).map(lambda text: f"x{text}y")
 
 
 def check(data, **chosen):

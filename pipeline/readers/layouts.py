@@ -1,0 +1,73 @@
+"""Tells running text, and lists of titles or terms, from files that would only teach a model their layout."""
+
+import re
+from collections.abc import Sequence
+
+_SAMPLE_LINES = 300
+_DATE = r"(?: \d{1,4}[-/.]\d\d?[-/.]\d{1,4} | (?:\w{3},?\s)? [A-Z][a-z]{2}\s+\d\d?(?:,?\s\d{4})? )"
+_TIME = r"\d\d?:\d\d (?:[:.,]\d+)*+ (?:\s?[APap][Mm])?"
+_TAG = r"(?:O|[BIE]-\S+|NNP?S?|VB[DGNPZ]?|DT|IN|JJ|RB|PRP|NOUN|VERB|DET|ADP|ADJ|PRON|PROPN)"
+
+# What a file looks like, the share of its lines that must show it, and how those lines start.
+_LAYOUTS = [
+    (
+        "a chat or a log, with a time on each line",
+        0.4,
+        rf"""
+          \W{{0,2}} (?:[A-Z]{{4,8}}\W{{1,3}})? {_DATE} [,T\s]{{1,3}} \d\d?[:.]\d\d
+        | .{{0,40}} [\[(] [^\[\]()]{{0,15}} {_TIME} (?:\s[-+]\d+)? [\])]
+        | {_TIME} (?: $ | \s+[<\[|-] | \s+\S+(?:\s\S+){{0,2}}\s?: | \s+[A-Z]{{4,8}}\b )
+        | \[? (?:INFO|DEBUG|WARN|WARNING|ERROR) [\]:\s]
+        """,
+    ),
+    (
+        "tagged records, such as MEDLINE or RIS",
+        0.5,
+        r"(?=.{4}-(?:\s|$)) [A-Z][A-Z0-9]{1,3} \s*- | %[A-Z0-9]\s",
+    ),
+    ("records with marks between their fields", 0.08, r"\.[A-Z]{1,2}(?:\s\S+)?$ | \d+\|[a-z]\| | __label__"),
+    ("a word a line with its tags", 0.4, rf"(?:\d+\s+)? \S*[a-z]\S* (?:\s+\S+){{0,2}} \s+{_TAG} (?:\s|$)"),
+    ("words with their tags", 0.6, r"(?: \S+? [/_|] [A-Za-z$.,:+-]{1,8} \s+ ){3}"),
+    (
+        "program code or settings",
+        0.35,
+        r"""
+        \s* (?: [\w.\[\]"'$-]+ \s?[-+:]?=\s? [^\s=] | [\w.]+\(.*\)[;:]?$ | .*(?:\{|\);|\},?)$ | \[[\w.\s-]+\]$
+        | \\[a-z]+[{\[] | (?:import|package|\#include|using)\s[\w.<"]\S*$ | from\s\S+\simport\s
+        | (?:def|class|function)\s\w+[(:] | return(?:\s\S+)?$ | INSERT\sINTO\s | "[^"]+":\s )
+        """,
+    ),
+]
+_PATTERNS = [(name, share, re.compile(pattern, re.VERBOSE)) for name, share, pattern in _LAYOUTS]
+_FIELD = re.compile(r"\s*(?:- )?([A-Za-z][\w/;=-]{0,30}(?: [\w-]{1,15}){0,2}): *(?!//)(.*)")
+_WORD = re.compile(r"[\W_]{0,4}[^\W\d_]{1,30}(?:[-'’.,/&—–]{1,3}[^\W\d_]{1,30}){0,5}[\W_]{0,6}")
+# What the cleaning step will remove, and scripts that have no spaces.
+_MENDABLE = re.compile(r"<[^<>]{0,500}>|&?#?\w{2,6};|\\[nrt]|\x1b\[[\d;]*m|_x00\w\w_|[^\x00-\x7f]+")
+_ALPHANUMERIC = re.compile(r"\w")
+_FEWEST_CHARACTERS = 40
+
+
+def layout_of(head: str) -> str | None:
+    """What the start of a file looks like, if it is not running text."""
+    lines = [line[:500].rstrip() for line in head.split("\n") if line.strip()]
+    lines = lines[:: len(lines) // _SAMPLE_LINES + 1]
+    for name, share, pattern in _PATTERNS:
+        # An indented line continues the one above.
+        judged = [line for line in lines if not line.startswith("    ") or pattern.match(line)]
+        matches = sum(pattern.match(line) is not None for line in judged)
+        if matches >= max(share * len(judged), share * len(lines) / 4, 1 if len(lines) == 1 else 2):
+            return name
+    if _has_fields(lines):
+        return "records of named fields, such as YAML"
+    tokens = [*filter(_ALPHANUMERIC.search, _MENDABLE.sub("a", " ".join(lines)).split())]
+    words = sum(_WORD.fullmatch(token) is not None for token in tokens)
+    if sum(map(len, tokens)) > _FEWEST_CHARACTERS and len(tokens) > 3 * words + 2:
+        return "numbers, codes or addresses"
+    return None
+
+
+def _has_fields(lines: Sequence[str]) -> bool:
+    """A play also has names before colons, but mostly sentences after them."""
+    fields = [field for line in lines if (field := _FIELD.fullmatch(line))]
+    bare = sum(len(field[2].split()) <= 3 and not field[2].endswith((".", "?", "!")) for field in fields)
+    return len({field[1] for field in fields}) >= 3 and 3 * len(fields) >= 2 * len(lines) <= 5 * bare

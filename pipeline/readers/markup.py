@@ -1,0 +1,103 @@
+"""The text of HTML, through selectolax: whole pages, and the fragments that turn up in cells."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from phrasemill.pipeline.readers.records import Drop
+
+MAX_TAGS = 300_000
+MAX_UNCLOSED_TAGS = 10_000
+
+_BLOCKS = (
+    "address|article|aside|blockquote|body|caption|center|dd|details|div|dl|dt|figcaption|figure|footer|form|"
+    "h1|h2|h3|h4|h5|h6|header|hr|li|main|nav|ol|p|pre|section|summary|table|tbody|td|tfoot|th|thead|tr|ul"
+)
+_OTHERS = (
+    "a|abbr|b|big|br|button|cite|code|col|colgroup|del|em|font|head|html|i|iframe|img|input|ins|kbd|label|"
+    "link|mark|meta|noscript|o:p|q|s|script|small|span|strike|strong|style|sub|sup|time|title|tt|u|wbr"
+)
+_NAME = f"(?:{_BLOCKS}|{_OTHERS})"
+# After a `<`. `<T>`, `<bo@example.com>` and `a<b and c>d` are text.
+_TAG = rf"""(?:/?{_NAME}\s*/?>|{_NAME}\s[^<>=]{{0,50}}=[^<>]*+>|!--|!doctype\b)"""
+_KNOWN_TAG = re.compile(f"<{_TAG}", re.I)
+_NOT_A_TAG = re.compile(f"<(?!{_TAG})", re.I)
+# `<b> is a tag` and the ticker `<BR>` are no evidence.
+_SURE_TAG = re.compile(
+    rf"""(?i: </(?!s>){_NAME}\s*> | <(?:br|hr)\s?/> | <{_NAME}\s+[\w:-]+=[^<>]*+> ) | <!--[^<>]*?-->
+    | (?<=\S)<(?:p|li|BR|P)> | <(?:p|li|BR|P)>[^\s.,] | <br>(?!\stag|\selement)""",
+    re.VERBOSE,
+)
+_PAGE = re.compile(r"<(?:html|body)[\s>]", re.I)
+_OPENING = re.compile(
+    r"<(?!(?:area|br|col|dd|dt|hr|img|input|li|link|meta|option|p|td|th|tr|wbr)\b)[a-z]", re.I
+)
+
+_INVISIBLE = (
+    "head, script, style, template, noscript, svg, iframe, object, select, [hidden], [aria-hidden=true]"
+)
+_FURNITURE = (
+    "nav, aside, footer, body > header, button, dialog, [role=navigation], [role=banner], [role=contentinfo],"
+    "[role=search], .nav, .navbar, .menu, .sidebar, .footer, .breadcrumb, .breadcrumbs, .headerlink, .toc,"
+    "#nav, #menu, #sidebar, #header, #footer, #toc, sup.reference, .mw-editsection"
+)
+_CODE = "pre:has(code), .highlight pre"
+# Noncharacters, which stand for line breaks while white space is collapsed.
+_LINE, _PARAGRAPH = "\ufdd0", "\ufdd1"
+
+
+def has_tags(text: str) -> bool:
+    return "<" in text and _SURE_TAG.search(text) is not None and is_within_limits(text)
+
+
+def is_within_limits(page: str) -> bool:
+    """The parser's memory grows with the tags, and its time with the square of their depth."""
+    if (tags := page.count("<")) <= MAX_UNCLOSED_TAGS:
+        return True
+    return tags <= MAX_TAGS and len(_OPENING.findall(page)) - page.count("</") <= MAX_UNCLOSED_TAGS
+
+
+def without_tags(text: str) -> tuple[str, int]:
+    """The text, with its own line breaks and entities as they were, and the number of tags removed."""
+    tags = len(_KNOWN_TAG.findall(text))
+    if _PAGE.search(text):
+        return page_text(text, lambda *_: None), tags
+    tree = LexborHTMLParser(_NOT_A_TAG.sub("&lt;", text.replace("&", "&amp;")))
+    _remove(tree, f"{_INVISIBLE}, {_CODE}")
+    return _with_breaks(_marked_text(tree)), tags
+
+
+def page_text(page: str, drop: Drop) -> str:
+    """A paragraph a line, without the menus and code that surround them."""
+    tree = LexborHTMLParser(page)
+    _remove(tree, _INVISIBLE)
+    _remove(tree, _CODE, drop, "code")
+    _remove(tree, _FURNITURE, drop, "menu or heading")
+    for node in tree.css("pre"):
+        node.replace_with(_PARAGRAPH + node.text().replace("\n", _LINE) + _PARAGRAPH)
+    text = _marked_text(tree, "main, [role=main]")
+    return _with_breaks(" ".join(text.split()))
+
+
+def _remove(tree: LexborHTMLParser, selector: str, drop: Drop | None = None, reason: str = "") -> None:
+    # Inner nodes go first. A class such as `sidebar` on a wrapper describes the layout, not its content.
+    for node in reversed(tree.css(selector)):
+        if node.tag not in ("html", "body") and not (drop and node.css_first("main, article, [role=main]")):
+            if drop and (text := " ".join(node.text(separator=" ").split())):
+                drop(reason, text)
+            node.decompose()
+
+
+def _marked_text(tree: LexborHTMLParser, main: str = "body") -> str:
+    for node in tree.css("br"):
+        node.insert_after(_LINE)
+    for node in tree.css(_BLOCKS.replace("|", ",")):
+        node.insert_before(_PARAGRAPH)
+        node.insert_after(_PARAGRAPH)
+    found = tree.css(main)
+    root = found[0] if len(found) == 1 else tree.body
+    return root.text() if root else ""
+
+
+def _with_breaks(text: str) -> str:
+    return text.replace(f"{_LINE}\n", "\n").replace(_LINE, "\n").replace(_PARAGRAPH, "\n\n")

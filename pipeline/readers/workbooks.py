@@ -1,0 +1,66 @@
+"""Excel workbooks, through openpyxl: each sheet is a table."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from typing import IO, Any
+
+from phrasemill.errors import PhrasemillError
+from phrasemill.pipeline.readers import tables
+from phrasemill.pipeline.readers.column_choice import NoTextError
+from phrasemill.pipeline.readers.records import Document, Input
+from phrasemill.pipeline.readers.unpacking import seekable
+from phrasemill.text.delimited import Row, filled_row, table_of
+
+# openpyxl streams the rows, but holds the strings and styles that they refer to.
+MAX_STRINGS_BYTES = 100_000_000
+_MAX_OTHER_BYTES = 10_000_000
+
+
+def read(source: Input) -> Iterator[Document]:
+    with seekable(source.stream) as stream:
+        book = _open(stream, source)
+        refusals: list[NoTextError] = []
+        has_text = False
+        for sheet in book.worksheets:
+            chosen = source.settings.text_column
+            table = table_of(_rows(sheet, source), "\t", lambda cells: tables.names_text(cells, chosen))  # noqa: B023
+            try:
+                for document in tables.documents_of(table, source, f"{sheet.title}!"):
+                    has_text = True
+                    yield document
+            except NoTextError as error:
+                refusals.append(error)
+                source.dropper(sheet.title)("sheet without text", error.cause)
+        if refusals and not has_text:
+            raise refusals[0]
+
+
+def _damaged(source: Input, error: Exception) -> PhrasemillError:
+    cause = f"the workbook is cut short or damaged ({error})"
+    return PhrasemillError(source.place, cause, "save it again, or save its sheets as CSV")
+
+
+def _open(stream: IO[bytes], source: Input) -> Any:
+    import openpyxl
+
+    for info in zipfile.ZipFile(stream).infolist():
+        limit = MAX_STRINGS_BYTES if "sharedstrings" in info.filename.lower() else _MAX_OTHER_BYTES
+        if info.file_size > limit and info.filename.count("/") < 2:
+            cause = f"its {info.filename} has more than {limit:,} bytes, too much to hold in memory"
+            raise PhrasemillError(source.place, cause, "save its sheets as CSV")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+    except (KeyError, ValueError, TypeError, SyntaxError, OSError, IndexError) as error:
+        raise _damaged(source, error) from error
+
+
+def _rows(sheet: Any, source: Input) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some programs state them wrongly.
+    try:
+        for number, cells in enumerate(sheet.iter_rows(), start=1):
+            texts = ["" if cell.value is None or cell.data_type == "e" else str(cell.value) for cell in cells]
+            yield from filled_row(number, texts)
+    except (KeyError, ValueError, TypeError, SyntaxError, IndexError) as error:
+        raise _damaged(source, error) from error

@@ -1,0 +1,96 @@
+"""Files that are not running text, and bytes that are not text."""
+
+import pytest
+
+from phrasemill.errors import PhrasemillError
+from phrasemill.pipeline.readers.strays import is_stray
+from tests.pipeline.readers.samples import FIRST, SECOND, jsonl, read, texts
+
+REFUSED = [
+    ("a chat", "5/7/21, 6:13 AM - Bo: hello\n5/7/21, 6:14 AM - Ann: are you coming to the mill today?\n"),
+    ("a chat", "[07.05.21, 18:13:05] Bo: hello there\n[07.05.21, 18:14:00] Ann: hello to you\n"),
+    ("a chat", "[12:01] <bo> is the build green\n[12:02] <ann> not yet\n"),
+    ("a chat", "Bo (10:01 AM): is the build green\nAnn (10:02 AM): not yet\n"),
+    ("a log", "2021-05-07 06:13:01,120 INFO worker started\n2021-05-07 06:13:02,007 WARN disk is full\n"),
+    ("a log", "May  7 06:13:01 web sshd[41]: session opened\nMay  7 06:13:09 web sshd[41]: session closed\n"),
+    ("a log", '192.0.2.1 - - [07/May/2021:06:13:01 +0000] "GET / HTTP/1.1" 200 5\n' * 3),
+    ("MEDLINE", f"PMID- 1\nTI  - Mink.\nAB  - Mink ate voles.\n      {SECOND}\n      {FIRST}\n"),
+    ("RIS", "TY  - JOUR\nAB  - Mink ate voles.\nER  -\n"),
+    ("marks", f".I 1\n.T\nmink\n.W\n{SECOND}\n{FIRST}\n"),
+    ("marks", f"__label__a {SECOND}\n__label__b {FIRST}\n"),
+    ("tags", "The DT B-NP O\nmill NN I-NP O\nreopened VBD B-VP O\n. . O O\n"),
+    ("tags", "The\tO\nmill\tO\nin\tO\nOban\tB-LOC\n\nIt\tO\n"),
+    ("tags", "The/at mill/nn reopened/vbd ./.\nIt/pps was/bedz late/jj ./.\n"),
+    ("code", "import os\n\ndef main():\n    path = os.getcwd()\n    print(path)\n"),
+    ("code", "function f(a) {\n  const b = a + 1;\n  return g(b);\n}\n"),
+    ("code", "[server]\nhost = example\nport = 80\n"),
+    ("code", "@article{a,\n  title = {Mink ate voles},\n  year = {2001},\n}\n"),
+    ("fields", "name: mill\nversion: 2\nsteps:\n  - run: make\n"),
+    ("fields", f"product/id: B001\nreview/user: Ann\nreview/score: 5.0\nreview/text: {SECOND}\n"),
+    ("numbers", "the 0.418 0.24968 -0.41242 0.1217\nof 0.70853 0.57088 -0.4716 0.18048\n"),
+    ("addresses", "https://a.example/one\nhttps://a.example/two\nhttps://b.example/3\n"),
+    ("codes", "QUJDREVGR0hJSktMTU5PUFFSU1RVVldYWVo0NTY3ODkrLw==\n" * 9),
+]
+
+
+@pytest.mark.parametrize(("kind", "text"), REFUSED, ids=[kind for kind, _ in REFUSED])
+def test_other_layout_is_refused_by_name(kind, text):
+    with pytest.raises(PhrasemillError, match=rf"^odd\.txt: this is not running text.*{kind}.*format=plain"):
+        read(text, "odd.txt")
+    assert texts(text, format="plain")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ANN: Are you coming?\nBO: No.\nCY: I am, if it stays dry.",
+        "oil filter 1234567\nbolt M8x40 zinc\nUSB-C cable 2m\n" * 3,
+        "aspirin\nibuprofen\nparacetamol",
+        "1:1 In the beginning was the mill.\n1:12 And the mill was old.\n2:10 It fell.",
+        "In 1998, 4,200 of 5,100 (82%) left; by 2004, 12% had.",
+        "Note: the mill is shut.\nUpdate: it has reopened.\nReview: a fine day out",
+        "Vitamin B-12 tablets\nJack O Lantern mask\nMade IN Britain mug\nRed wool hat\n"
+        + "Blue wool scarf\n" * 5,
+        "May 3, 2021 was wet.\nAt 10:30 we left.\n10:45 was too late.",
+    ],
+)
+def test_odd_text_is_still_text(text):
+    assert texts(text) == [text.strip()]
+
+
+def test_book_is_read_between_its_marks():
+    book = "Title: Mill\nLicence text.\n*** START OF MILL ***\n\n{}\n*** END OF MILL ***\nGive.\n"
+    documents, tally = read(book.format(FIRST) + book.format(SECOND))
+    assert [document.text for document in documents] == [f"{FIRST}\n{SECOND}"]
+    assert tally.dropped == {"outside the book's marks": 10}
+
+
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [("He wrote Привет.", "cp1251"), ("He wrote 「東京」.", "shift-jis"), ("He doesn’t go.", "mac-roman")],
+)
+def test_other_encoding_is_an_error_until_it_is_named(line, encoding):
+    for text in ("Rain fell.\n" * 20_000 + line, jsonl(*[{"text": "Rain fell."}] * 20_000, {"text": line})):
+        with pytest.raises(PhrasemillError, match=r"^f:20001: .*corpus\.encoding"):
+            read(text.encode(encoding))
+    assert texts(line.encode(encoding), encoding=encoding) == [line]
+
+
+def test_named_encoding_is_strict():
+    with pytest.raises(PhrasemillError, match=r"^f:3: .*not utf-8.*corpus\.encoding"):
+        read(b"One.\nTwo.\nA caf\xe9.\n", encoding="utf-8")
+    with pytest.raises(PhrasemillError, match=r"^f:2: .*not utf-16"):
+        read("One.\nTwo.".encode("utf-16")[:-1])
+
+
+def test_windows_bytes_late_in_a_file_and_old_mac_files():
+    assert texts(b"Rain fell.\n" * 9000 + FIRST.encode("cp1252"))[0].endswith(FIRST)
+    assert texts(f"{FIRST}\r{SECOND}\r".encode("mac-roman")) == [f"{FIRST}\n{SECOND}"]
+
+
+@pytest.mark.parametrize(
+    "name", ["dataset_info.json", "train/state.json", "news.txt.part", "a.crdownload", "a.TMP", "img/a.png"]
+)
+def test_stray_file(name):
+    assert is_stray(name, [])
+    assert not is_stray("three.js/part-0.txt", [])
