@@ -66,8 +66,8 @@ training:
   seed: 1
   workers: 1  # threads that share the weights; only 1 repeats exactly
   device: cpu  # cpu, cuda or cuda:N
-  step_blocks: 0  # blocks a step; 0 is 1 on a CPU and 1024 on a GPU; above 1, AdaGrad replaces SGD
-  adagrad_rate: 0.18  # the word models' learning rate under AdaGrad
+  step_blocks: 0  # batch size under autograd; 0 is auto: compiled SGD on a CPU, 1024 on a GPU
+  adagrad_rate: 0.18  # the word models' learning rate under autograd
   initial_vectors: null  # a word2vec, GloVe or fastText file to start from; its words join the vocabulary
 
 skipgram:

@@ -20,9 +20,9 @@ from phrasemill.settings import Settings
 from phrasemill.settings.peers import Word2vecSettings
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.loop import fit
 from phrasemill.training.peers import new_peer, peer_tensors, train_peer, write_tokens
 from phrasemill.training.saving import as_array
+from phrasemill.training.trainers import train, trainer_for
 from phrasemill.training.word_stage import WORD_MODELS
 from phrasemill.workspace import layout
 
@@ -59,11 +59,14 @@ def run_ours(shards: Dataset, vocabulary: Vocabulary, name: str, **options: obje
     """Timed from the Parquet shards on disk. The other settings are the defaults."""
     own = getattr(Settings(), name).model_copy(update=_shared_settings(name))
     training = TrainingSettings.model_validate({"dimension": DIMENSION, **options})
-    warm_up, table = WORD_MODELS[name](vocabulary, own, training), next(shards.tables())
+    warm_up, table = (
+        trainer_for(WORD_MODELS[name](vocabulary, own, training), training),
+        next(shards.tables()),
+    )
     warm_up.step(warm_up.examples(table, np.random.default_rng(0)), slice(0, 1), 0)
     model = WORD_MODELS[name](vocabulary, own, training)
     started, cpu_started = time.perf_counter(), time.process_time()
-    fit(model, shards, EPOCHS, training, name)
+    train(model, shards, EPOCHS, training, name)
     seconds = (time.perf_counter() - started, time.process_time() - cpu_started)
     return Run(*seconds, men_dev(list(vocabulary.words), as_array(model.input)))
 

@@ -8,9 +8,9 @@ from phrasemill.datasets.manifests import open_dataset
 from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.settings import Settings
 from phrasemill.text.tree_features import TreeFeatures, frequency_bands
-from phrasemill.training.loop import fit
 from phrasemill.training.models.cphrase import Cphrase
 from phrasemill.training.models.tree_fct import TreeFct
+from phrasemill.training.trainers import train, trainer_for
 from phrasemill.workspace import layout
 
 
@@ -21,9 +21,10 @@ def measure(bench: Bench) -> list[Figure]:
     features = TreeFeatures(clusters, frequency_bands(vocabulary.counts), settings.clusters.count)
 
     def speed(model: Cphrase) -> float:
-        model.step(model.examples(next(shards.tables()), np.random.default_rng(0)), slice(0, 1), 0)
+        trainer = trainer_for(model, settings.training)
+        trainer.step(model.examples(next(shards.tables()), np.random.default_rng(0)), slice(0, 1), 0)
         return shards.manifest.counts["words"] / cpu_seconds(
-            lambda: fit(model, shards, 1, settings.training, "")
+            lambda: train(model, shards, 1, settings.training, "")
         )
 
     plain = speed(Cphrase(vocabulary, settings.cphrase, settings.training))

@@ -21,12 +21,10 @@ from phrasemill.runtime.progress import progress_bar
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.storage.files import write_text
 from phrasemill.training.checkpoints import Checkpoint, checkpoint_seconds
+from phrasemill.training.data import ShardGroup, shuffled_groups
 
-# Shards are shuffled, then the examples of about this many words together. It bounds a worker's memory.
-_SHUFFLE_WORDS = 300_000
 _CURVE_POINTS = 100
 _FEWEST_PREDICTIONS = 1000
-_GPU_STEP_BLOCKS = 1024
 
 Examples = TypeVar("Examples", bound=Sized)
 
@@ -49,10 +47,6 @@ class Trainable(Protocol[Examples]):
         """Learn from a part of the examples. `progress` runs from 0 to 1 over all of training."""
 
     def parameters(self) -> Iterator[torch.Tensor]: ...
-
-
-def step_blocks(settings: TrainingSettings) -> int:
-    return settings.step_blocks or (1 if settings.device == "cpu" else _GPU_STEP_BLOCKS)
 
 
 def decayed(rate: float, progress: float) -> float:
@@ -90,26 +84,6 @@ class LossCurve:
         )
 
 
-class _Group(NamedTuple):
-    paths: list[Path]
-    words: int
-    rng: np.random.Generator
-
-
-def _groups(data: Dataset, epochs: int, seed: int) -> Iterator[_Group]:
-    rng, shards = np.random.default_rng(seed), data.manifest.shards
-    for _ in range(epochs):
-        paths, words = [], 0
-        for number in rng.permutation(len(shards)):
-            paths.append(data.folder / shards[number].file)
-            words += shards[number].counts["words"]
-            if words >= _SHUFFLE_WORDS:
-                yield _Group(paths, words, rng.spawn(1)[0])
-                paths, words = [], 0
-        if words:
-            yield _Group(paths, words, rng.spawn(1)[0])
-
-
 def _diverged(title: str, sign: str, model: Trainable[Any]) -> PhrasemillError:
     cause = f"{sign}, so no model was written"
     return PhrasemillError(f"training {title}", cause, f"lower {model.rate_setting}")
@@ -128,24 +102,25 @@ def fit(
     epochs: int,
     settings: TrainingSettings,
     title: str,
-    resumable: bool = False,
+    checkpoint: Checkpoint | None = None,
     loss_ceiling: float = math.inf,
+    in_threads: bool = True,
 ) -> LossCurve:
-    """Train in place. Workers are threads that update the same weights without locks.
+    """Train in place, going on from the `checkpoint` if an earlier run left one.
 
-    If `resumable`, it goes on from the checkpoint that a run with this `title` left. A mean loss above
-    `loss_ceiling` counts as divergence.
+    With `in_threads`, workers update the same weights without locks. Otherwise there is one step at a time,
+    which PyTorch spreads over as many cores. A mean loss above `loss_ceiling` counts as divergence.
     """
     total = epochs * data.manifest.counts["words"]
     at, curve = _Position(), LossCurve(epochs)
-    checkpoint = Checkpoint(title, model, data.paths, [settings, epochs]) if resumable else None
     if checkpoint and (saved := checkpoint.restore()):
         at, curve = _Position(**saved["at"]), LossCurve(**saved["curve"])
         print(f"{title}: resuming at {at.words / total:.0%}", file=sys.stderr, flush=True)
-    groups = islice(_groups(data, epochs, settings.seed), at.groups, None)
+    filled = (group for group in shuffled_groups(data, epochs, settings.seed) if group.words)
+    groups = islice(filled, at.groups, None)
     lock, stop = threading.Lock(), threading.Event()
 
-    def learn(group: _Group) -> None:
+    def learn(group: ShardGroup) -> None:
         examples = model.examples(
             pa.concat_tables(read_table(path, model.columns) for path in group.paths), group.rng
         )
@@ -177,8 +152,7 @@ def fit(
                 return True
         return False
 
-    # Tensor steps spread each product over the cores instead.
-    threads = settings.workers if step_blocks(settings) == 1 else 1
+    threads = settings.workers if in_threads else 1
     torch.set_num_threads(settings.workers // threads)
     with progress_bar(title, total, "words", round(at.words)) as bar, ThreadPoolExecutor(threads) as pool:
         try:

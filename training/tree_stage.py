@@ -35,7 +35,7 @@ def run(
     tokens = open_dataset(layout.SHARDS, schemas.SHARDS).manifest.counts["words"]
     own = own.sized_for(tokens)
     model, vocabulary, info, curve = fit_word_model(_build, own, name, training, start)
-    trained = {key: as_array(table) for key, table in model.named_parameters()}
+    trained = {key.removeprefix("composition."): as_array(table) for key, table in model.named_parameters()}
     tensors = {
         **finished_tensors(trained, vocabulary, finishing),
         "output": trained["output"],

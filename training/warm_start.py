@@ -18,7 +18,8 @@ from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.storage.files import value_digest
 from phrasemill.text.features import Integers, feature_rows, recoded_keys
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.loop import LossCurve, fit
+from phrasemill.training.loop import LossCurve
+from phrasemill.training.trainers import train
 from phrasemill.workspace import layout
 from phrasemill.workspace.lineage import start_folder
 
@@ -41,7 +42,8 @@ class WarmStart:
         Word tables go by word, feature weights by feature, and other learned tensors as they are.
         """
         codes, tensors = vocabulary.codes(self.ancestor.vocabulary.words), self.ancestor.tensors
-        for name, parameter in model.named_parameters():
+        for path, parameter in model.named_parameters():
+            name = path if path in tensors else path.removeprefix("composition.")
             if name not in tensors:
                 continue
             rows: Integers = np.arange(len(parameter))
@@ -114,10 +116,10 @@ class WarmStart:
         epochs: int,
         training: TrainingSettings,
     ) -> LossCurve:
-        """In place of `loop.fit`, for a model that has just been made."""
+        """In place of `trainers.train`, for a model that has just been made."""
         self.carry_into(model, vocabulary)
         lessons = self.lessons(data, epochs, training.seed)
-        curve = fit(model, lessons, 1, training, self.ancestor.name, resumable=True)
+        curve = train(model, lessons, 1, training, self.ancestor.name, resumable=True)
         self.temper(model, vocabulary)
         return curve
 

@@ -11,13 +11,14 @@ from phrasemill.settings.training import TrainingSettings, WordModelSettings
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.initial_vectors import extend_vocabulary
-from phrasemill.training.loop import LossCurve, fit
+from phrasemill.training.loop import LossCurve
 from phrasemill.training.models.cbow import Cbow
 from phrasemill.training.models.cphrase import Cphrase
 from phrasemill.training.models.cphrase_random import RandomTreeCphrase
 from phrasemill.training.models.skipgram import SkipGram
 from phrasemill.training.models.word_model import WordModel
 from phrasemill.training.saving import as_array, save_trained
+from phrasemill.training.trainers import train
 from phrasemill.training.warm_start import warm_start
 from phrasemill.workspace import layout
 
@@ -81,7 +82,7 @@ def fit_word_model(
     else:
         if given:
             model.start_from(rows, vectors)
-        curve = fit(
+        curve = train(
             model, shards, own.epochs, training, name, resumable=True, loss_ceiling=model.loss_ceiling
         )
     info: dict[str, object] = {

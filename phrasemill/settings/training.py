@@ -18,9 +18,9 @@ class TrainingSettings(Section):
     )
     device: Device = Field("cpu", description="cpu, cuda or cuda:N")
     step_blocks: int = Field(
-        0, ge=0, description="blocks a step; 0 is 1 on a CPU and 1024 on a GPU; above 1, AdaGrad replaces SGD"
+        0, ge=0, description="batch size under autograd; 0 is auto: compiled SGD on a CPU, 1024 on a GPU"
     )
-    adagrad_rate: float = Field(0.18, gt=0, description="the word models' learning rate under AdaGrad")
+    adagrad_rate: float = Field(0.18, gt=0, description="the word models' learning rate under autograd")
     initial_vectors: Annotated[str | None, Mark.FILE] = Field(
         None, description="a word2vec, GloVe or fastText file to start from; its words join the vocabulary"
     )

@@ -13,7 +13,7 @@ _DIGEST = "[0-9a-f]{64}"
 
 PARTS = {
     "parsed": Part("parsed shards", rf"parsed/\w\w/\.?{_DIGEST}\..*"),
-    "checkpoints": Part("interrupted training", r"checkpoints/\.?[\w-]+-[0-9a-f]{16}\.safetensors.*"),
+    "checkpoints": Part("interrupted training", r"checkpoints/\.?[\w-]+-[0-9a-f]{16}\.(pt|safetensors).*"),
     "downloads": Part(
         "corpora, benchmarks and Stanza's models",
         rf"(downloads|wikimedia)/[0-9a-f]{{16,}}/|(urls|partial)/{_DIGEST}|wheels/[^/]+==[^/]+/"

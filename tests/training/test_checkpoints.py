@@ -12,13 +12,19 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.runtime import environment
 from phrasemill.settings import Settings
 from phrasemill.settings.file import render_settings
-from phrasemill.training import checkpoints, phrase_stage
+from phrasemill.training import checkpoints
 from phrasemill.workspace.running import run_stage
 
 
 def settings_with(epochs=4, **training):
     own = {"epochs": epochs, "subsample": 0.01}
-    sections = {"skipgram": own, "cphrase": own, "fct": {"epochs": epochs}, "clusters": {"count": 3}}
+    sections = {
+        "skipgram": own,
+        "cphrase": own,
+        "tree_fct": own,
+        "fct": {"epochs": epochs},
+        "clusters": {"count": 3},
+    }
     return Settings.model_validate({"training": {"dimension": 8} | training, **sections})
 
 
@@ -30,7 +36,8 @@ def _workspace(corpus, tmp_path, monkeypatch):
 
 
 def train(settings, name):
-    run_stage(settings, "train-phrases" if name in phrase_stage.PHRASE_MODELS else "train", name)
+    stages = {"tree-fct": "train-tree", "fct-lm": "train-phrases", "fct-hs": "train-phrases"}
+    run_stage(settings, stages.get(name, "train"), name)
     return outputs(name)
 
 
@@ -42,7 +49,7 @@ def outputs(name):
 
 
 def saved():
-    return list(environment.cache_folder().glob("checkpoints/*.safetensors"))
+    return list(environment.cache_folder().glob("checkpoints/*.pt"))
 
 
 def stop_half_way(settings, name):
@@ -59,7 +66,7 @@ def stop_half_way(settings, name):
             train(settings, name)
 
 
-@pytest.mark.parametrize("name", ["cphrase", "fct-lm", "fct-hs"])
+@pytest.mark.parametrize("name", ["cphrase", "tree-fct", "fct-lm", "fct-hs"])
 @pytest.mark.parametrize("step_blocks", [1, 64])
 def test_a_resumed_run_equals_one_without_checkpoints(name, step_blocks, monkeypatch, capsys):
     settings = settings_with(step_blocks=step_blocks)
@@ -98,7 +105,10 @@ def test_a_checkpoint_of_other_text_is_ignored(capsys):
     assert "of other data, settings or code" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b[:-4] + b"oops", lambda b: b""])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda b: b[: len(b) // 2], lambda b: b[: len(b) // 2] + b"oops" + b[len(b) // 2 + 4 :], lambda b: b""],
+)
 def test_a_damaged_checkpoint_is_ignored(damage, capsys):
     unbroken = train(settings_with(), "cphrase")
     stop_half_way(settings_with(), "cphrase")
@@ -113,7 +123,7 @@ def test_training_goes_on_where_no_checkpoint_can_be_written(monkeypatch, capsys
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(checkpoints, "save_file", full_disk)
+    monkeypatch.setattr(checkpoints.torch, "save", full_disk)
     assert train(settings_with(), "cphrase") == unbroken
     assert "no checkpoint could be written" in capsys.readouterr().err
 

@@ -8,8 +8,8 @@ import phrasemill
 from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
 from phrasemill.text.vocabulary import Vocabulary
+from phrasemill.training.kernels.word_trainers import CompiledWordTrainer
 from phrasemill.training.loop import LossCurve, Outcome
-from phrasemill.training.models.skipgram import SkipGram
 from phrasemill.training.sampling import NoiseSampler, Subsampler
 from phrasemill.workspace.running import run_stage
 
@@ -34,7 +34,7 @@ def train(corpus, tmp_path, monkeypatch):
     ("training", "own", "setting"),
     [
         ({}, {"learning_rate": 1e30}, "cphrase.learning_rate"),
-        ({"step_blocks": 8, "adagrad_rate": 1e30}, {}, "training.adagrad_rate"),
+        ({"step_blocks": 8, "adagrad_rate": 3e38}, {}, "training.adagrad_rate"),
     ],
 )
 def test_divergence_stops_at_once_and_writes_no_model(train, tmp_path, training, own, setting):
@@ -45,7 +45,9 @@ def test_divergence_stops_at_once_and_writes_no_model(train, tmp_path, training,
 
 def test_a_runaway_that_stays_finite_writes_no_model(train, tmp_path, monkeypatch):
     def train_with(mean_loss, predictions):
-        monkeypatch.setattr(SkipGram, "step", lambda *_: Outcome(mean_loss * predictions, predictions, 1))
+        monkeypatch.setattr(
+            CompiledWordTrainer, "step", lambda *_: Outcome(mean_loss * predictions, predictions, 1)
+        )
         train("skipgram")
 
     with pytest.raises(PhrasemillError, match=r"loss rose above 15\.2, .* lower skipgram\.learning_rate"):
@@ -70,9 +72,12 @@ def test_a_huge_loss_total_still_grows_and_is_reported_as_a_mean():
 
 
 @pytest.mark.parametrize("name", ["skipgram", "cbow", "cphrase"])
-def test_initial_vectors_are_built_on_and_extend_the_vocabulary(train, tmp_path, corpus, name):
+@pytest.mark.parametrize("step_blocks", [0, 64])
+def test_initial_vectors_are_built_on_and_extend_the_vocabulary(train, tmp_path, corpus, name, step_blocks):
     (tmp_path / "start.txt").write_text("Car 3 0 0 0\nlorry 3 0.1 0 0\ngem 0 3 0 0\n")
-    model = train(name, {"dimension": 4, "initial_vectors": "start.txt"}, epochs=3)
+    model = train(
+        name, {"dimension": 4, "initial_vectors": "start.txt", "step_blocks": step_blocks}, epochs=3
+    )
     assert list(model.vocabulary.words) == [*corpus.vocabulary.words, "lorry"]
     assert model.encode("lorry").ravel().tolist() == pytest.approx([3, 0.1, 0, 0])
     assert model.similarity("car", "lorry") > model.similarity("gem", "lorry") + 0.5

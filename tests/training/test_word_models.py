@@ -9,8 +9,8 @@ import torch
 from phrasemill.datasets import schemas
 from phrasemill.settings import Settings
 from phrasemill.settings.training import TrainingSettings
-from phrasemill.training.batches.tensor_step import block_gradients
-from phrasemill.training.loop import fit, step_blocks
+from phrasemill.training.batches.blocks import NODES, WORDS
+from phrasemill.training.trainers import AutogradTrainer, train, trainer_for
 from phrasemill.training.word_stage import WORD_MODELS
 from tests.samples import TOPICS
 
@@ -27,7 +27,6 @@ def build(corpus, name, training=None, **own):
 
 def randomised(corpus, name):
     model = build(corpus, name, subsample=0.02, window=3, learning_rate=1)
-    model.largest_step = float("inf")
     torch.manual_seed(0)
     for table in model.parameters():
         table.detach().normal_(0, 0.5)
@@ -35,19 +34,27 @@ def randomised(corpus, name):
     return model, blocks
 
 
-def descent(model, blocks, numbers):
-    loss = sum(model.loss(blocks.block(number)) for number in numbers)
-    return loss.item(), [-gradient for gradient in torch.autograd.grad(loss, [model.input, model.output])]
+def compiled(model, largest_step=float("inf")):
+    trainer = trainer_for(model, TrainingSettings())
+    trainer.largest_step = largest_step or trainer.largest_step
+    return trainer
+
+
+def descent(model, examples, part, device="cpu"):
+    """The module's loss, its number of predictions, and minus its gradients."""
+    batches = [batch._make(tensor.to(device) for tensor in batch) for batch in model.batches(examples, part)]
+    loss, count = map(sum, zip(*map(model.to(device), batches), strict=True))
+    gradients = torch.autograd.grad(loss, list(model.parameters()), materialize_grads=True)
+    return loss.item(), float(count), [-gradient.to_dense().cpu() for gradient in gradients]
 
 
 @pytest.mark.parametrize("name", WORD_MODELS)
 @pytest.mark.parametrize("number", range(4))
 def test_the_compiled_step_is_autograds(corpus, name, number):
-    model, blocks = randomised(corpus, name)
-    loss, (inputs, outputs) = descent(model, blocks, [number])
+    (model, blocks), part = randomised(corpus, name), slice(number, number + 1)
+    loss, count, (inputs, outputs) = descent(model, blocks, part)
     before = [table.detach().clone() for table in model.parameters()]
-    outcome = model.step(blocks, slice(number, number + 1), progress=0)
-    assert outcome.loss == pytest.approx(loss, rel=1e-4)
+    assert compiled(model).step(blocks, part, progress=0)[:2] == pytest.approx((loss, count), rel=1e-4)
     torch.testing.assert_close(model.input - before[0], inputs * model.input_gain, rtol=1e-3, atol=2e-3)
     torch.testing.assert_close(model.output - before[1], outputs, rtol=1e-3, atol=2e-3)
     assert outputs.abs().max() > 0.1
@@ -56,23 +63,72 @@ def test_the_compiled_step_is_autograds(corpus, name, number):
 @pytest.mark.parametrize("name", WORD_MODELS)
 def test_a_run_of_compiled_steps_equals_single_steps(corpus, name):
     (together, blocks), (apart, _) = randomised(corpus, name), randomised(corpus, name)
-    together.step(blocks, slice(0, len(blocks)), progress=0.99)
+    compiled(together).step(blocks, slice(0, len(blocks)), progress=0.99)
+    trainer = compiled(apart)
     for number in range(len(blocks)):
-        apart.step(replace(blocks, ranges=blocks.ranges[number : number + 1]), slice(0, 1), progress=0.99)
+        trainer.step(replace(blocks, ranges=blocks.ranges[number : number + 1]), slice(0, 1), progress=0.99)
     torch.testing.assert_close(together.state_dict(), apart.state_dict())
+
+
+def assert_padding_changes_nothing(model, examples, count, device):
+    losses, counts, gradients = zip(
+        *(descent(model, examples, slice(n, n + 1)) for n in range(count)), strict=True
+    )
+    loss, predicted, together = descent(model, examples, slice(0, count), device)
+    assert (loss, predicted) == pytest.approx((sum(losses), sum(counts)), rel=1e-4)
+    torch.testing.assert_close(together, [*map(sum, zip(*gradients, strict=True))], rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("name", WORD_MODELS)
 @pytest.mark.parametrize("device", ["cpu", CUDA])
-def test_the_tensor_step_is_autograds(corpus, name, device):
+def test_a_padded_batch_is_the_sum_of_its_blocks(corpus, name, device):
     model, blocks = randomised(corpus, name)
-    loss, expected = descent(model, blocks, range(4))
-    tables = model.input.to(device), model.output.to(device)
-    found = block_gradients(*tables, blocks, slice(0, 4), model.settings.negatives)
-    assert found.loss == pytest.approx(loss, rel=1e-4)
-    for wanted, rows, gradients in zip(expected, found[:4:2], found[1:4:2], strict=True):
-        summed = torch.zeros_like(wanted).index_add(0, rows.cpu(), gradients.cpu())
-        torch.testing.assert_close(summed, wanted, rtol=1e-3, atol=1e-3)
+    assert_padding_changes_nothing(model, blocks, len(blocks), device)
+
+
+@pytest.mark.parametrize(
+    ("name", "predicted"),
+    [
+        ("skipgram", [([3], 4), ([4], 3), ([4], 5), ([5], 4)]),
+        ("cbow", [([4], 3), ([3, 5], 4), ([4], 5)]),
+        ("cphrase", [([3], 4), ([4], 3), ([4], 5), ([5], 4), ([3, 4], 5)]),
+    ],
+)
+def test_the_loss_is_negative_sampling_worked_out_by_hand(corpus, name, predicted):
+    model = build(corpus, name, window=1, negatives=7)
+    model.input.detach().normal_(0, 0.5), model.output.detach().normal_(0, 0.5)
+    (batch,) = model.batches(model.blocks(shard([[3, 4, 5]]), np.random.default_rng(0)), slice(0, 1))
+    inputs, outputs, expected = model.input.detach().numpy(), model.output.detach().numpy(), 0
+    for words, context in predicted:
+        scores = outputs @ inputs[words].mean(axis=0)
+        expected += np.log1p(np.exp(-scores[context])) + 7 * np.log1p(np.exp(scores[batch.negatives])).mean()
+    loss = model(batch)
+    assert (loss.total.item(), loss.predictions) == pytest.approx((expected, len(predicted)), rel=1e-5)
+    loss.total.backward()
+    assert model.input.grad.is_sparse
+    assert model.output.grad.is_sparse
+
+
+@pytest.mark.parametrize(
+    ("device", "step_blocks", "batch_size"), [("cuda", 1, 1), ("cuda:1", 0, 1024), ("cpu", 2, 2)]
+)
+def test_a_gpu_never_gets_the_compiled_step(corpus, monkeypatch, device, step_blocks, batch_size):
+    model, moves = build(corpus, "cphrase"), []
+    monkeypatch.setattr(model, "to", lambda device: moves.append(device) or model)
+    trainer = trainer_for(model, TrainingSettings(device=device, step_blocks=step_blocks))
+    assert (type(trainer), trainer.examples_per_call, moves) == (AutogradTrainer, batch_size, [device])
+
+
+@pytest.mark.parametrize("name", WORD_MODELS)
+@pytest.mark.parametrize("device", ["cpu", CUDA])
+def test_autograd_takes_one_block_at_a_time(corpus, name, device):
+    model = build(corpus, name)
+    trainer = AutogradTrainer(model, 1, device)
+    blocks = model.blocks(shard([[0]], [[-1, -1], [-1, 1]], [[1, 2]]), np.random.default_rng(0))
+    rounds = [
+        sum(trainer.step(blocks, slice(n, n + 1), 0.9).loss for n in range(len(blocks))) for _ in range(9)
+    ]
+    assert 0 < rounds[-1] < rounds[0]
 
 
 def shard(*documents):
@@ -88,11 +144,11 @@ def shard(*documents):
 def predictions(model, table):
     """Each (span's words, context word) with its chance, worked out from the blocks."""
     blocks, found = model.blocks(table, np.random.default_rng(0)), Counter()
-    for block in map(blocks.block, range(len(blocks))):
-        for start, end, window, _ in block.nodes:
-            for context, position in zip(block.contexts.tolist(), block.positions.tolist(), strict=True):
-                if 0 < (distance := max(start - position, position - end + 1)) <= window:
-                    found[tuple(block.words[start:end].tolist()), context] += (window + 1 - distance) / window
+    for batch in blocks.padded(slice(None)):
+        chances = batch.window_chances()
+        for block, node, context in chances.nonzero().tolist():
+            span = tuple(batch.words[block, slice(*batch.spans[block, node])].tolist())
+            found[span, int(batch.contexts[block, context])] += float(chances[block, node, context])
     return found
 
 
@@ -108,8 +164,9 @@ def test_skipgram_sees_every_neighbour_once_and_stays_in_the_document(corpus):
 def test_cbow_predicts_each_word_from_neighbours_in_its_document(corpus):
     blocks = build(corpus, "cbow", window=1).blocks(shard([range(20)], [[20, 21]]), np.random.default_rng(0))
     found = {}
-    for block in map(blocks.block, range(len(blocks))):
-        found |= {int(block.words[centre]): block.words[a:b].tolist() for a, b, _, centre in block.nodes}
+    for ranges in blocks.ranges:
+        words, nodes = blocks.words[slice(*ranges[WORDS])].tolist(), blocks.nodes[slice(*ranges[NODES])]
+        found |= {words[centre]: words[a:b] for a, b, _, centre in nodes}
     assert found == {w: [n for n in (w - 1, w, w + 1) if n in d] for d in (range(20), (20, 21)) for w in d}
 
 
@@ -146,7 +203,8 @@ def test_random_trees_are_whole_fixed_and_not_the_parse(corpus):
 def test_training_finds_the_topics(corpus, name, options, device):
     training = TrainingSettings(dimension=16, device=device, **options)
     model = build(corpus, name, training)
-    curve = fit(model, corpus.shards, {1: 4, 64: 20}.get(step_blocks(training), 200), training, name).points()
+    epochs = 20 if training.step_blocks else 4 if device == "cpu" else 200
+    curve = train(model, corpus.shards, epochs, training, name).points()
     assert curve[-1][1] < curve[0][1]
 
     nouns = [corpus.vocabulary.index[noun] for topic in TOPICS for noun in topic[0].split()]
@@ -158,15 +216,14 @@ def test_training_finds_the_topics(corpus, name, options, device):
 def test_a_loss_is_reported_when_the_first_block_predicts_nothing(corpus):
     model = build(corpus, "skipgram")
     blocks = model.blocks(shard([[0]], [[1, 2]]), np.random.default_rng(0))
-    assert model.step(blocks, slice(0, 2), progress=0).predictions == 2
+    assert compiled(model).step(blocks, slice(0, 2), progress=0).predictions == 2
 
 
 def test_long_lists_of_one_word_do_not_derail_training(corpus):
     def longest_vector(largest_step):
         model = build(corpus, "cphrase", learning_rate=0.025)
-        model.largest_step = largest_step or model.largest_step
         blocks = model.blocks(shard([[0, 1, 0, 2, 0, 3] * 20] * 30), np.random.default_rng(0))
-        model.step(blocks, slice(0, 30), progress=0)
+        compiled(model, largest_step).step(blocks, slice(0, 30), progress=0)
         return model.input.norm(dim=1).max().nan_to_num(1e9)
 
     assert longest_vector(None) < 20 < 1000 < longest_vector(float("inf"))

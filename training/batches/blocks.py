@@ -1,11 +1,12 @@
 """A block is a run of words, the context words near it, shared negatives, and nodes.
 
-A node is a span of the block's words whose mean vector predicts context words. With a `window`, it predicts
-those within a reach drawn from 1 to `window`; steps use the expectation over that draw. With a `hole`, it
-leaves that word out and predicts it. Positions count from the block's first word. Only Tree-FCT's
-blocks have heads and tags.
+A node is a span of the block's words whose vector predicts context words. With a `window`, it predicts those
+within a reach drawn from 1 to `window`; steps use the expectation over that draw. With a `centre`, as in
+C-BOW, it leaves that word out and predicts it. Positions count from the block's first word. Only the blocks
+of a learned composition have heads and tags.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,18 +15,35 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-START, END, WINDOW, HOLE, HEAD = range(5)
-NO_HOLE = -1
+from phrasemill.training.batches.padding import padded
+
+START, END, WINDOW, CENTRE, HEAD = range(5)
+NO_CENTRE = -1
 WORDS, CONTEXTS, NEGATIVES, NODES = range(4)
+# Blocks are padded beside those within this ratio of their size. All that are small go together.
+_SIZE_RATIO, _SMALL_BLOCK = 1.4, 42
 
 
-class Block(NamedTuple):
-    words: Tensor  # negative for unknown words
-    contexts: Tensor
-    positions: Tensor  # of the contexts
-    negatives: Tensor
-    nodes: list[list[int]]
-    tags: NDArray[np.uint8]
+class PaddedBlocks(NamedTuple):
+    """Padding is -1, as an unknown word is."""
+
+    words: Tensor  # [blocks, words]
+    tags: Tensor  # [blocks, words]
+    spans: Tensor  # [blocks, nodes, (start, end)]
+    windows: Tensor  # [blocks, nodes]
+    centres: Tensor  # [blocks, nodes]
+    heads: Tensor  # [blocks, nodes]
+    contexts: Tensor  # [blocks, contexts]
+    positions: Tensor  # [blocks, contexts]
+    negatives: Tensor  # [blocks, negatives]
+
+    def window_chances(self) -> Tensor:
+        """[blocks, nodes, contexts]: the chance that a reach drawn from 1 to the window gets to a context."""
+        start, end = self.spans[..., None].unbind(dim=2)
+        positions, windows = self.positions[:, None], self.windows[..., None]
+        distances = torch.maximum(start - positions, positions - end + 1)
+        chances = (windows + 1 - distances).clamp(min=0) / windows.clamp(min=1)
+        return chances * ((distances > 0) & (self.contexts >= 0)[:, None])
 
 
 @dataclass(frozen=True)
@@ -36,19 +54,31 @@ class Blocks:
     contexts: NDArray[np.int32]
     positions: NDArray[np.int64]  # of each context, in `words`
     negatives: NDArray[np.int32]
-    nodes: NDArray[np.int32]  # [nodes, (START, END, WINDOW, HOLE, and perhaps HEAD)]
+    nodes: NDArray[np.int32]  # [nodes, (START, END, WINDOW, CENTRE, and perhaps HEAD)]
     ranges: NDArray[np.int64]  # [blocks, (WORDS, CONTEXTS, NEGATIVES, NODES), (from, to)]
     tags: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))  # of `words`
 
     def __len__(self) -> int:
         return len(self.ranges)
 
-    def block(self, number: int) -> Block:
-        words, contexts, negatives, nodes = (slice(*ends) for ends in self.ranges[number].tolist())
-        positions = self.positions[contexts] - words.start
-        parts = (self.words[words], self.contexts[contexts], positions, self.negatives[negatives])
-        first, second, third, fourth = (torch.tensor(part).long() for part in parts)
-        return Block(first, second, third, fourth, self.nodes[nodes].tolist(), self.tags[words])
+    def padded(self, part: slice) -> Iterator[PaddedBlocks]:
+        ranges = self.ranges[part]
+        sizes = np.diff(ranges[:, [WORDS, CONTEXTS]]).sum(axis=(1, 2))
+        groups = np.ceil(np.log(np.maximum(sizes, _SMALL_BLOCK)) / np.log(_SIZE_RATIO))
+        for group in np.unique(groups):
+            words, contexts, negatives, node_ranges = ranges[groups == group].swapaxes(0, 1)
+            own_words, nodes = padded(self.words, words), padded(self.nodes, node_ranges)
+            yield PaddedBlocks(
+                words=own_words,
+                tags=padded(self.tags, words) if len(self.tags) else torch.zeros_like(own_words),
+                spans=nodes[..., [START, END]],
+                windows=nodes[..., WINDOW],
+                centres=nodes[..., CENTRE],
+                heads=nodes[..., HEAD if len(self.tags) else START],
+                contexts=padded(self.contexts, contexts),
+                positions=padded(self.positions, contexts) - torch.from_numpy(words[:, :1]),
+                negatives=padded(self.negatives, negatives),
+            )
 
 
 def consecutive(counts: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -1,27 +1,42 @@
-"""Phrases with their features, contexts and noise words, as flat arrays."""
+"""Phrases with their contexts and noise words."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from phrasemill.datasets.columns import flat_values, list_offsets
 from phrasemill.datasets.manifests import Dataset
 from phrasemill.datasets.phrase_table import table_phrases
-from phrasemill.text.features import Integers, feature_keys, feature_rows
+from phrasemill.text.features import Integers, Phrases, feature_keys, feature_rows
+from phrasemill.training.batches.padding import padded, ranges_of
 from phrasemill.training.sampling import NoiseSampler
 
 PHRASE_COLUMNS = ("words", "tags", "head", "context", "held_out")
 
 
 class PhraseBatch(NamedTuple):
+    """Flat, for the compiled step."""
+
     words: NDArray[np.int32]  # negative for unknown words
     features: NDArray[np.int32]  # [words, templates] rows of feature weights, or ABSENT
     word_offsets: NDArray[np.int64]
     candidates: NDArray[np.int32]  # [contexts, 1 + negatives]: a context word, then its noise words
     context_offsets: NDArray[np.int64]
+
+
+class PaddedPhraseBatch(NamedTuple):
+    """Padding is -1, as an unknown word is."""
+
+    words: Tensor  # [phrases, length]
+    tags: Tensor  # [phrases, length]
+    spans: Tensor  # [phrases, 1, (0, the phrase's length)]
+    heads: Tensor  # [phrases, 1]
+    candidates: Tensor  # [phrases, contexts, 1 + negatives]: a context word, then its noise words
 
 
 def members(offsets: Integers, chosen: Integers) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -33,9 +48,8 @@ def members(offsets: Integers, chosen: Integers) -> tuple[NDArray[np.int64], NDA
 
 @dataclass(frozen=True)
 class PhraseExamples:
-    words: Integers
+    phrases: Phrases
     features: NDArray[np.int32]
-    word_offsets: Integers
     contexts: NDArray[np.int32]
     context_offsets: Integers
     order: Integers
@@ -44,16 +58,27 @@ class PhraseExamples:
     def __len__(self) -> int:
         return len(self.order)
 
+    def _candidates(
+        self, part: slice, noise: NoiseSampler, negatives: int
+    ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        contexts, offsets = members(self.context_offsets, self.order[part])
+        return noise.draw_against(self.contexts[contexts], negatives, self.rng), offsets
+
     def batch(self, part: slice, noise: NoiseSampler, negatives: int) -> PhraseBatch:
-        words, word_offsets = members(self.word_offsets, self.order[part])
-        contexts, context_offsets = members(self.context_offsets, self.order[part])
-        candidates = noise.draw_against(self.contexts[contexts], negatives, self.rng)
-        return PhraseBatch(
-            self.words[words].astype(np.int32),
-            self.features[words],
-            word_offsets,
-            candidates,
-            context_offsets,
+        words, offsets = members(self.phrases.offsets, self.order[part])
+        own = self.phrases.words[words].astype(np.int32)
+        return PhraseBatch(own, self.features[words], offsets, *self._candidates(part, noise, negatives))
+
+    def padded(self, part: slice, noise: NoiseSampler, negatives: int) -> PaddedPhraseBatch:
+        phrases, chosen = self.phrases, self.order[part]
+        ranges = np.stack([phrases.offsets[chosen], phrases.offsets[chosen + 1]], axis=1)
+        candidates, offsets = self._candidates(part, noise, negatives)
+        return PaddedPhraseBatch(
+            words=padded(phrases.words, ranges),
+            tags=padded(phrases.tags, ranges),
+            spans=torch.from_numpy(ranges - ranges[:, :1])[:, None],
+            heads=torch.from_numpy(phrases.heads[chosen]).long()[:, None],
+            candidates=padded(candidates, ranges_of(offsets)),
         )
 
 
@@ -62,16 +87,17 @@ def training_rows(table: pa.Table) -> pa.Table:
 
 
 def phrase_examples(
-    table: pa.Table, clusters: Integers, known_keys: NDArray[np.int64], rng: np.random.Generator
+    table: pa.Table, clusters: Integers, known_keys: NDArray[np.int64] | None, rng: np.random.Generator
 ) -> PhraseExamples:
-    """The phrases that are not held out, shuffled."""
+    """The phrases that are not held out, shuffled. Only the compiled step needs `known_keys`."""
     table = training_rows(table)
     phrases = table_phrases(table)
-    features = feature_rows(feature_keys(phrases, clusters), known_keys)
+    if known_keys is None:
+        features = np.empty((len(phrases.words), 0), np.int32)
+    else:
+        features = feature_rows(feature_keys(phrases, clusters), known_keys)
     contexts = (flat_values(table["context"]).to_numpy(), list_offsets(table["context"]))
-    return PhraseExamples(
-        phrases.words, features, phrases.offsets, *contexts, rng.permutation(len(table)), rng
-    )
+    return PhraseExamples(phrases, features, *contexts, rng.permutation(len(table)), rng)
 
 
 def training_phrase_count(phrases: Dataset) -> int:

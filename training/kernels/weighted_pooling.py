@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from phrasemill.runtime.compiled import compiled
 from phrasemill.text import features
 from phrasemill.text.tree_features import LENGTH_BANDS, MAX_DISTANCE, PARTS
-from phrasemill.training.batches.blocks import END, HEAD, NO_HOLE, START, WINDOW
+from phrasemill.training.batches.blocks import END, HEAD, NO_CENTRE, START, WINDOW
 from phrasemill.training.kernels.negative_sampling import (
     CHANCES,
     ERRORS,
@@ -26,7 +26,7 @@ from phrasemill.training.kernels.simd import LANES, load, splat, splat_at, store
 _PART_COUNT = len(PARTS)
 
 
-class Weighing(NamedTuple):
+class TreeWeightArrays(NamedTuple):
     tags: NDArray[np.uint8]  # one a token
     clusters: NDArray[np.int32]  # these three are `TreeFeatures`'s
     bands: NDArray[np.int32]
@@ -44,11 +44,11 @@ def weighted_errors(
     columns: Floats,
     count: int,
     errors: Floats,
-    weighing: Weighing,
+    tree: TreeWeightArrays,
     with_loss: bool,
 ) -> tuple[float, float]:
     """As `mean_errors`, for a block whose first word is token `first`. `errors` is room to work in."""
-    tags, clusters, bands, layout, feature_weights, gradient = weighing
+    tags, clusters, bands, layout, feature_weights, gradient = tree
     stride, check = scores.shape[1], splat(0)
     for i in range(len(words)):
         for lane in range(0, count, LANES):
@@ -86,7 +86,7 @@ def weighted_errors(
         for i in range(start, end):
             shares[i] /= mass
 
-        expected = fill_chances(columns, count, start, end, nodes[node, WINDOW], NO_HOLE)
+        expected = fill_chances(columns, count, start, end, nodes[node, WINDOW], NO_CENTRE)
         for lane in range(0, count, LANES):
             pooled = splat(0)
             for i in range(start, end):

@@ -24,7 +24,7 @@ from phrasemill.training.kernels.products import (
     gather,
 )
 from phrasemill.training.kernels.simd import LANES
-from phrasemill.training.kernels.weighted_pooling import Weighing, weighted_errors
+from phrasemill.training.kernels.weighted_pooling import TreeWeightArrays, weighted_errors
 
 _OUT_OF_REACH = 1e6
 # Logarithms cost more than the step itself, so the reported loss comes from a sample of the blocks.
@@ -53,7 +53,7 @@ def train_blocks(
     input_rate: float,
     output_rate: float,
     error_limit: float,
-    weighing: Weighing | None,
+    tree: TreeWeightArrays | None,
 ) -> tuple[float, float, int]:
     """The sampled loss, the predictions that it sums over, and the number of steps that were finite."""
     sizes, width = ranges[:, :, 1] - ranges[:, :, 0], inputs.shape[1]
@@ -87,14 +87,14 @@ def train_blocks(
             nodes[ranges[number, NODES, 0] : ranges[number, NODES, 1]],
             number % _LOSS_EVERY == 0 or not total_predictions,
         )
-        if weighing is None:
+        if tree is None:
             loss, predictions = mean_errors(
                 scores, own_words, own_nodes, columns, len(rows), sums, changes, known, with_loss
             )
         else:
             first = ranges[number, WORDS, 0]
             loss, predictions = weighted_errors(
-                scores, own_words, first, own_nodes, columns, len(rows), changes, weighing, with_loss
+                scores, own_words, first, own_nodes, columns, len(rows), changes, tree, with_loss
             )
         if math.isnan(loss):
             return loss, 0.0, number

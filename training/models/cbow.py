@@ -3,12 +3,12 @@
 import numpy as np
 import pyarrow as pa
 import torch
-from torch import Tensor
 
 from phrasemill.settings.training import TrainingSettings, WordModelSettings
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.batches.blocks import Block, Blocks, consecutive, stack_ranges
+from phrasemill.training.batches.blocks import Blocks, PaddedBlocks, consecutive, stack_ranges
 from phrasemill.training.batches.text import Text, cut_runs
+from phrasemill.training.models.base import Loss, look_up
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel
 
 
@@ -22,14 +22,15 @@ class Cbow(WordModel):
         # word2vec gives each neighbour the whole error, not its share. This is the mean number of neighbours.
         self.input_gain = settings.window + 1.0
 
-    def loss(self, block: Block) -> Tensor:
-        losses = [torch.zeros(())]
-        for start, end, _, centre in block.nodes:
-            neighbours = torch.cat([block.words[start:centre], block.words[centre + 1 : end]])
-            if len(neighbours):
-                mean = self.input[neighbours].mean(dim=0)
-                losses.append(self.prediction_loss(mean, block.words[centre : centre + 1], block.negatives))
-        return torch.stack(losses).sum()
+    def forward(self, batch: PaddedBlocks) -> Loss:
+        """Σ -log p(word | the mean of its neighbours). A node spans them, with the word as its centre."""
+        start, end = batch.spans[..., None].unbind(dim=2)  # each [blocks, nodes, 1]
+        places, centres = torch.arange(batch.words.shape[1], device=start.device), batch.centres[..., None]
+        neighbours = (start <= places) & (places < end) & (places != centres)  # [blocks, nodes, words]
+        counts = neighbours.sum(dim=2, keepdim=True)
+        means = (neighbours / counts.clamp(min=1)) @ look_up(self.input, batch.words)
+        is_centre = (batch.positions[:, None] == centres) & (counts > 0)  # [blocks, nodes, contexts]
+        return self.negative_sampling_loss(means, is_centre, batch)
 
     def blocks(self, table: pa.Table, rng: np.random.Generator) -> Blocks:
         text = Text.of(table)

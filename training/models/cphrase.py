@@ -1,18 +1,32 @@
 """C-PHRASE (Pham et al., 2015): the mean vector of every constituent predicts the words around it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
+from torch.optim import Optimizer
 
 from phrasemill.datasets.columns import flat_values, list_offsets
 from phrasemill.runtime.compiled import compiled
-from phrasemill.settings.training import CphraseSettings
-from phrasemill.training.batches.blocks import HEAD, NO_HOLE, Block, Blocks, consecutive, stack_ranges
+from phrasemill.settings.training import CphraseSettings, TrainingSettings
+from phrasemill.text.features import Integers
+from phrasemill.text.vocabulary import Vocabulary
+from phrasemill.training.batches.blocks import (
+    HEAD,
+    NO_CENTRE,
+    Blocks,
+    PaddedBlocks,
+    consecutive,
+    stack_ranges,
+)
 from phrasemill.training.batches.text import Text
+from phrasemill.training.models.base import Loss, composition_optimisers
+from phrasemill.training.models.composition import PaddedPhrases, Spans, compose
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel
 
 Trees = tuple[NDArray[np.int16], NDArray[np.int64]]
@@ -40,7 +54,7 @@ def _nodes(
                 head = phrases[row, -1]
             if lowest <= height <= tallest:
                 window = base + height * growth
-                nodes[at, 0], nodes[at, 1], nodes[at, 2], nodes[at, 3] = start, end, window, NO_HOLE
+                nodes[at, 0], nodes[at, 1], nodes[at, 2], nodes[at, 3] = start, end, window, NO_CENTRE
                 if nodes.shape[1] > HEAD:
                     nodes[at, HEAD] = head
                 at += 1
@@ -49,22 +63,30 @@ def _nodes(
     return nodes[:at], counts, widest
 
 
+class Mean(nn.Module):
+    def forward(self, vectors: Tensor, phrases: PaddedPhrases) -> Tensor:
+        return vectors.sum(dim=1) / phrases.known.sum(dim=1, keepdim=True)
+
+
 class Cphrase(WordModel):
     """A block is a sentence."""
 
     section = "cphrase"
     columns: Sequence[str] = ("sentence", "words", "nodes")
     settings: CphraseSettings
+    clusters: Tensor
 
-    def loss(self, block: Block) -> Tensor:
-        """Eq. 3. A node's window is c1 + h * c2 for its height h."""
-        losses = [torch.zeros(())]
-        for start, end, window, _ in block.nodes:
-            words = block.words[start:end]
-            if (words >= 0).any():
-                mean = self.input[words[words >= 0]].mean(dim=0)
-                losses.append(self.window_loss(mean, start, end, window, block))
-        return torch.stack(losses).sum()
+    def __init__(self, vocabulary: Vocabulary, settings: CphraseSettings, training: TrainingSettings) -> None:
+        super().__init__(vocabulary, settings, training)
+        self.composition: nn.Module = Mean()
+        self.register_buffer("clusters", torch.zeros(len(vocabulary), dtype=torch.int32))
+
+    def forward(self, batch: PaddedBlocks) -> Loss:
+        """Eq. 3: Σ -log p(context | constituent), within c1 + h * c2 words of one of height h."""
+        text = Spans(batch.words, batch.tags, batch.spans, batch.heads)
+        vectors = compose(self.composition, self.input, self.clusters, text)  # [blocks, nodes, dimension]
+        chances = batch.window_chances() * text.have_known_words()[..., None]  # [blocks, nodes, contexts]
+        return self.negative_sampling_loss(vectors, chances, batch)
 
     def trees(self, table: pa.Table) -> Trees:
         fields = flat_values(table["nodes"]).flatten()
@@ -90,3 +112,36 @@ class Cphrase(WordModel):
         useful = (counts > 0) & (contexts[1] > contexts[0])
         drawn = self.noise.draw(negatives.sum(), rng)
         return Blocks(text.words, text.words[kept], kept, drawn, nodes, ranges[useful])
+
+
+class ComposedCphrase(Cphrase):
+    """C-PHRASE's objective with any composition in place of the mean. It sees tags, clusters and heads."""
+
+    columns = (*Cphrase.columns, "tags", "heads")
+    compiled_trainer: Callable[[Any], Any] | None = None
+    composition_accumulator = 0.0
+    """AdaGrad's first sum of squares, for the composition's parameters."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        settings: CphraseSettings,
+        training: TrainingSettings,
+        composition: nn.Module,
+        clusters: Integers,
+        composition_rate: float,
+    ) -> None:
+        super().__init__(vocabulary, settings, training)
+        self.composition, self.composition_rate = composition, composition_rate
+        self.clusters = torch.tensor(clusters, dtype=torch.int32)
+
+    def trees(self, table: pa.Table) -> Trees:
+        phrases, offsets = super().trees(table)
+        return np.column_stack([phrases, flat_values(table["heads"]).to_numpy()]), offsets
+
+    def blocks(self, table: pa.Table, rng: np.random.Generator) -> Blocks:
+        return replace(super().blocks(table, rng), tags=flat_values(table["tags"]).to_numpy().copy())
+
+    def optimisers(self) -> list[Optimizer]:
+        own = composition_optimisers(self.composition, self.composition_rate, self.composition_accumulator)
+        return super().optimisers() + own

@@ -2,23 +2,20 @@
 
 import numpy as np
 import pyarrow as pa
-import torch
-from torch import Tensor
 
-from phrasemill.training.batches.blocks import NO_HOLE, Block, Blocks, consecutive, stack_ranges
+from phrasemill.training.batches.blocks import NO_CENTRE, Blocks, PaddedBlocks, consecutive, stack_ranges
 from phrasemill.training.batches.text import Text, cut_runs
+from phrasemill.training.models.base import Loss, look_up
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel
 
 
 class SkipGram(WordModel):
     section = "skipgram"
 
-    def loss(self, block: Block) -> Tensor:
-        losses = [
-            self.window_loss(self.input[word], position, position + 1, self.settings.window, block)
-            for position, word in enumerate(block.words)
-        ]
-        return torch.stack(losses).sum()
+    def forward(self, batch: PaddedBlocks) -> Loss:
+        """Eq. 1: Σ -log p(neighbour | word). A block's nodes are its words."""
+        vectors = look_up(self.input, batch.words)  # [blocks, words, dimension]
+        return self.negative_sampling_loss(vectors, batch.window_chances(), batch)
 
     def blocks(self, table: pa.Table, rng: np.random.Generator) -> Blocks:
         text, window = Text.of(table), self.settings.window
@@ -27,7 +24,7 @@ class SkipGram(WordModel):
         words = text.words[kept]
         runs = cut_runs(np.searchsorted(kept, text.document_offsets()), BLOCK_WORDS, window)
         negatives = np.full(len(runs.starts), max(BLOCK_WORDS, self.settings.negatives))
-        nodes = np.array([(word, word + 1, window, NO_HOLE) for word in range(BLOCK_WORDS)], np.int32)
+        nodes = np.array([(word, word + 1, window, NO_CENTRE) for word in range(BLOCK_WORDS)], np.int32)
         ranges = stack_ranges(
             (runs.starts, runs.ends),
             (runs.near_starts, runs.near_ends),

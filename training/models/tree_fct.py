@@ -1,33 +1,40 @@
 """Tree-FCT: C-PHRASE's objective at every level of the tree, with learned weights in place of the mean."""
 
-from dataclasses import replace
-
-import numpy as np
-import pyarrow as pa
 import torch
 from torch import Tensor, nn
 
-from phrasemill.datasets.columns import flat_values
 from phrasemill.settings.training import TrainingSettings, TreeFctSettings
 from phrasemill.text.tree_features import Memberships, TreeFeatures
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.batches.blocks import Block, Blocks
-from phrasemill.training.batches.tensor_step import Weighting
-from phrasemill.training.kernels.tables import RowAdagrad
-from phrasemill.training.kernels.weighted_pooling import Weighing
-from phrasemill.training.loop import Outcome, decayed
-from phrasemill.training.models.cphrase import Cphrase, Trees
-
-# Keeps a rare feature's first small gradient from moving its weight by the whole rate.
-_FIRST_SQUARES = 100.0
+from phrasemill.training.kernels.word_trainers import CompiledTreeFctTrainer
+from phrasemill.training.models.composition import PaddedPhrases
+from phrasemill.training.models.cphrase import ComposedCphrase
 
 
-class TreeFct(Cphrase):
-    """Untrained, every feature's weight is 0 and it equals C-PHRASE."""
+class SoftmaxMean(nn.Module):
+    """Untrained, every feature's weight is 0 and it is the plain mean."""
 
+    def __init__(self, features: TreeFeatures) -> None:
+        super().__init__()
+        self.features, self.tree_weights = features, nn.Parameter(torch.zeros(features.count))
+
+    def forward(self, vectors: Tensor, phrases: PaddedPhrases) -> Tensor:
+        """Σ softmax(Σ θ of a word's features) × word, over a phrase's known words."""
+        flat = phrases.unpadded()
+        rows = self.features.rows(flat.words, flat.tags, Memberships.of(flat))  # [templates, words]
+        thetas = self.tree_weights.index_select(0, torch.from_numpy(rows).to(vectors.device).flatten())
+        logits = phrases.pad(thetas.view(rows.shape).sum(dim=0))  # [phrases, length]
+        shares = logits.masked_fill(~phrases.known, -torch.inf).softmax(dim=1)
+        return (shares[..., None] * vectors).sum(dim=1)
+
+
+class TreeFct(ComposedCphrase):
     section = "tree_fct"
-    columns = (*Cphrase.columns, "tags", "heads")
     settings: TreeFctSettings
+    composition: SoftmaxMean
+    compiled_trainer = CompiledTreeFctTrainer
+    # Keeps a rare feature's first small gradient from moving its weight by the whole rate.
+    composition_accumulator = 100.0
 
     def __init__(
         self,
@@ -36,43 +43,6 @@ class TreeFct(Cphrase):
         training: TrainingSettings,
         features: TreeFeatures,
     ) -> None:
-        super().__init__(vocabulary, settings, training)
+        composition = SoftmaxMean(features)
+        super().__init__(vocabulary, settings, training, composition, features.clusters, settings.weight_rate)
         self.features = features
-        self.tree_weights = nn.Parameter(torch.zeros(features.count, device=training.device))
-        self._weight_adagrad = RowAdagrad(self.tree_weights[:, None], _FIRST_SQUARES)
-
-    def loss(self, block: Block) -> Tensor:
-        """C-PHRASE's Eq. 3, where a node's vector is Σ softmax(Σ θ of a word's features) × word."""
-        losses = [torch.zeros(())]
-        for start, end, window, _, head in block.nodes:
-            here = start + np.flatnonzero(block.words[start:end] >= 0)
-            if len(here):
-                members = Memberships(here, *(np.full(len(here), place) for place in (start, end, head)))
-                rows = self.features.rows(block.words.numpy(), block.tags, members)
-                shares = self.tree_weights[torch.from_numpy(rows)].sum(dim=0).softmax(dim=0)
-                vector = shares @ self.input[block.words[here]]
-                losses.append(self.window_loss(vector, start, end, window, block))
-        return torch.stack(losses).sum()
-
-    def trees(self, table: pa.Table) -> Trees:
-        phrases, offsets = super().trees(table)
-        return np.column_stack([phrases, flat_values(table["heads"]).to_numpy()]), offsets
-
-    def blocks(self, table: pa.Table, rng: np.random.Generator) -> Blocks:
-        return replace(super().blocks(table, rng), tags=flat_values(table["tags"]).to_numpy().copy())
-
-    def step(self, examples: Blocks, part: slice, progress: float) -> Outcome:
-        """Every sentence uses the same few weights, so they move once a call, by AdaGrad."""
-        gradient = torch.zeros_like(self.tree_weights)
-        outcome = self.step_words(examples, part, progress, gradient)
-        rows = torch.arange(len(gradient), device=gradient.device)
-        self._weight_adagrad.ascend(rows, gradient[:, None], decayed(self.settings.weight_rate, progress))
-        return outcome
-
-    def step_words(self, examples: Blocks, part: slice, progress: float, gradient: Tensor) -> Outcome:
-        """Move the word vectors, and add the features' gradient to `gradient`."""
-        features, weights = self.features, self.tree_weights.detach()
-        if not self._compiled:
-            return self.tensor_step(examples, part, progress, Weighting(features, weights, gradient))
-        tables = (features.clusters, features.bands, features.layout, weights.numpy(), gradient.numpy())
-        return self.compiled_step(examples, part, progress, Weighing(examples.tags, *tables))

@@ -16,9 +16,9 @@ from phrasemill.parsing.spans.lexicon import word_form
 from phrasemill.settings.training import TrainingSettings, WordModelSettings
 from phrasemill.text.tokenizer import tokenize
 from phrasemill.text.vocabulary import Vocabulary
-from phrasemill.training.loop import fit
 from phrasemill.training.models.skipgram import SkipGram
 from phrasemill.training.parser_recipe.settings import VectorSettings
+from phrasemill.training.trainers import train
 
 _DOCUMENTS_PER_SHARD = 100
 
@@ -56,7 +56,7 @@ def train_vectors(texts: Iterable[str], settings: VectorSettings) -> tuple[list[
             )
             path = Path(folder, f"{start}.parquet")
             shards.append(write_shard(path, table, schemas.SHARDS, {"words": sum(map(len, rows))}))
-        fit(
+        train(
             model, publish_dataset(Path(folder), schemas.SHARDS, shards), settings.epochs, training, "vectors"
         )
 
