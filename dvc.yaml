@@ -237,7 +237,7 @@ stages:
       - data/fingerprints/perplexity.json
       - data/weights
       - data/phrases
-    params: [fct.start, phrase_models]
+    params: [fct.start, word_models, controls, phrase_models, tree_models, count_models, extra_seeds, extra_dimensions, peers, yardsticks]
     outs:
       - results/perplexity.json
 

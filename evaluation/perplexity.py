@@ -21,6 +21,7 @@ from phrasemill.model.folder import SavedModel, read_model
 from phrasemill.model.model import Model
 from phrasemill.model.queries import Phrase
 from phrasemill.model.tensors import Floats
+from phrasemill.settings.models import ModelLists
 from phrasemill.storage.files import write_json
 from phrasemill.training.models.huffman import HuffmanTree, huffman_tree
 from phrasemill.workspace import layout
@@ -117,6 +118,7 @@ def measure_perplexity(phrases: Dataset, models: Mapping[str, Path]) -> dict[str
     }
 
 
-def run(word_model: str, phrase_models: list[str]) -> None:
-    models = {name: layout.WEIGHTS / name for name in [word_model, *reversed(phrase_models)]}
+def run(word_model: str, lists: ModelLists) -> None:
+    names = [word_model, *(record.name for record in reversed(lists.records) if record.has_perplexity)]
+    models = {name: layout.WEIGHTS / name for name in names}
     write_json(layout.PERPLEXITY, measure_perplexity(open_dataset(layout.PHRASES, schemas.PHRASES), models))

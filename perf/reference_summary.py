@@ -17,11 +17,10 @@ from phrasemill.evaluation.report.plots import draw_differences
 from phrasemill.evaluation.report.published import PAPER, published_scores
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import Difference
-from phrasemill.settings.peers import PEER_PREFIX
 from phrasemill.workspace import layout
 
 TIMES = Path("times.json")
-_OURS = "tree-fct"
+_OURS, _PEER_PREFIX = "tree-fct", layout.peer_name("")
 _LEVELS = {"word-mean": "words", "phrase-mean": "phrases", "sentence-mean": "sentences"}
 _HEADLINE_ROWS = (_OURS, f"{_OURS}+sif", "cphrase", "fct-lm")
 _HEADLINE_TASKS = {"men": "word", "sick-r": "sentence", "msrvid": "sentence"}
@@ -58,9 +57,9 @@ def _leads(workspace: Path) -> dict[str, dict[str, Difference]]:
     """By level, then by gensim's row."""
     return {
         _LEVELS[mean.name]: {
-            rival.removeprefix(PEER_PREFIX): gap
+            rival.removeprefix(_PEER_PREFIX): gap
             for rival, gap in mean.rows[_OURS].against.items()
-            if rival.startswith(PEER_PREFIX)
+            if rival.startswith(_PEER_PREFIX)
         }
         for mean in read_findings(workspace / SCORES).means
         if mean.name in _LEVELS
@@ -90,7 +89,7 @@ def _headline_table(workspace: Path) -> Table:
         rows = [row for row in means["words"] if row.partition("+")[0] == peer]
         return max(rows, key=lambda row: sum(own[row].value or 0 for own in means.values()))
 
-    peers = [row for row in means["words"] if row.startswith(PEER_PREFIX) and "+" not in row]
+    peers = [row for row in means["words"] if row.startswith(_PEER_PREFIX) and "+" not in row]
     yardsticks = [row for row, score in means["words"].items() if score.is_yardstick]
     paper = {
         task: published_scores(level)[PAPER]["C-PHRASE"][task] for task, level in _HEADLINE_TASKS.items()

@@ -17,7 +17,7 @@ from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import save_model
 from phrasemill.runtime import environment
-from phrasemill.settings.peers import PEER_PREFIX, FastTextSettings, Word2vecSettings
+from phrasemill.settings.peers import FastTextSettings, Word2vecSettings
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.batches.text import Text
@@ -84,7 +84,7 @@ def peer_tensors(model: Any, vocabulary: Vocabulary) -> dict[str, NDArray[Any]]:
 
 
 def run(name: str, *, own: Word2vecSettings, dimension: int, seed: int, workers: int) -> None:
-    row, training = PEER_PREFIX + name, TrainingSettings(dimension=dimension, seed=seed, workers=workers)
+    row, training = layout.peer_name(name), TrainingSettings(dimension=dimension, seed=seed, workers=workers)
     vocabulary, shards = read_vocabulary(layout.VOCABULARY), open_dataset(layout.SHARDS, schemas.SHARDS)
     print(f"{row}: training; gensim shows no progress", file=sys.stderr, flush=True)
     model = new_peer(name, vocabulary, own, training)

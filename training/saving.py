@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from phrasemill.model.folder import Kind, save_model
+from phrasemill.model.folder import save_model
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.checkpoints import discard_checkpoint
 from phrasemill.training.loop import LossCurve
@@ -20,7 +20,7 @@ def as_array(parameter: Tensor) -> NDArray[np.float32]:
 
 def save_trained(
     name: str,
-    kind: Kind,
+    kind: str,
     vocabulary: Vocabulary,
     tensors: Mapping[str, NDArray[Any]],
     info: Mapping[str, object],

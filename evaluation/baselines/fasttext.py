@@ -1,13 +1,14 @@
 """gensim's fastText as a row: a sum of words, where an unknown one is the mean of its n-grams."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from gensim.models.fasttext import ft_ngram_hashes
 
 from phrasemill.evaluation.baselines.tokens import add_up, look_up
 from phrasemill.evaluation.tasks.method import Vectors
-from phrasemill.model.folder import SavedModel
+from phrasemill.model.folder import SavedModel, read_model
 from phrasemill.model.model import Model
 from phrasemill.model.queries import Coder, Phrase
 
@@ -33,3 +34,7 @@ class FastTextSum:
             if buckets := ft_ngram_hashes(word, *self._hashing):
                 vector[:] = self._ngram_vectors[self._rows[buckets]].mean(axis=0)
         return vectors
+
+
+def encoder(folder: Path, *_: object) -> FastTextSum:
+    return FastTextSum(read_model(folder))

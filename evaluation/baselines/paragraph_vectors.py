@@ -5,12 +5,13 @@ A sentence's vector starts at zero and learns to predict the sentence's words, b
 
 import zlib
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.evaluation.tasks.method import Vectors
-from phrasemill.model.folder import SavedModel
+from phrasemill.model.folder import SavedModel, read_model
 from phrasemill.model.model import Model
 from phrasemill.model.queries import encode_words
 from phrasemill.runtime.compiled import compiled
@@ -72,3 +73,7 @@ def descend(vector: Vectors, outputs: Vectors, steps: NDArray[np.int64], rates: 
                 gradient[axis] += error * output[axis]
         for axis in range(len(vector)):
             vector[axis] += rates[step] * gradient[axis]
+
+
+def encoder(folder: Path, *_: object) -> ParagraphVectors:
+    return ParagraphVectors(read_model(folder))

@@ -13,6 +13,7 @@ from phrasemill.evaluation.scores import TaskScores
 from phrasemill.evaluation.tuned.results import TaskResults
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.inventory import Inventory
+from phrasemill.model.kinds import KINDS
 
 _CARD = """\
 # {name}
@@ -32,11 +33,6 @@ Case is ignored, and a word outside the vocabulary {unknown}. The vectors reflec
 gaps and biases, and the corpus's licence may bear on their use.
 
 {tables}"""
-_COMPOSITION = {
-    "additive": "A phrase's vector is the sum of its words' vectors.",
-    "fct": "A phrase's vector is a sum of its words' vectors, with learned weights.",
-    "tree-fct": "A phrase's vector is a sum of its words' vectors, each with one learned weight.",
-}
 
 
 @dataclass(frozen=True)
@@ -61,7 +57,7 @@ def model_card(
         phrases=len(inventory),
         dimension=saved.tensors["input"].shape[1],
         unknown="is known by its spelling" if "spelling_keys" in saved.tensors else "adds nothing",
-        composition=_COMPOSITION[saved.kind],
+        composition=KINDS[saved.kind].description,
         tables="\n".join(map(as_markdown, tables)),
     )
 

@@ -1,20 +1,14 @@
 """Who won what, and whether that is significant."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure
 from phrasemill.evaluation.scores import Difference, TaskScores
 from phrasemill.evaluation.statistics import RESAMPLES, SIGNIFICANCE
 
-# Each of the papers' models and ours, and the rows that it sets out to beat. Every other row is a baseline.
-RIVALS = {
-    "cphrase": ["skipgram", "cbow", "cphrase-random", "pv-dbow", "plf"],
-    "cphrase+sif": ["skipgram+sif", "cbow+sif", "cphrase-random+sif"],
-    "fct-lm": ["sum-lm"],
-    "tree-fct": ["cphrase", "cphrase+sif"],
-    "tree-fct+sif": ["tree-fct"],
-}
+Rivals = Mapping[str, Sequence[str]]
+"""By row, the rows that it sets out to beat. Every other row is a baseline."""
 TEST_NOTE = (
     f"Low to high is the 95% interval. Significant means p < {SIGNIFICANCE} in a two-sided paired bootstrap "
     f"over items ({RESAMPLES:,} resamples). Tests are not corrected for their number: "
@@ -42,11 +36,11 @@ class Duel:
         return f"{self.model} against {self.rival}: {counts}"
 
 
-def duels(tasks: Sequence[TaskScores]) -> list[Duel]:
+def duels(tasks: Sequence[TaskScores], rivals: Rivals) -> list[Duel]:
     found = (
         Duel(model, rival, {task.name: gap for task in tasks if (gap := _difference(task, model, rival))})
-        for model, rivals in RIVALS.items()
-        for rival in rivals
+        for model, own in rivals.items()
+        for rival in own
     )
     return [duel for duel in found if duel.differences]
 
@@ -85,15 +79,15 @@ def winners(tasks: Sequence[TaskScores]) -> Table | None:
     return Table("winners", title, columns, [Group("", rows)], [TEST_NOTE], text_columns=3) if rows else None
 
 
-def against_best_baseline(tasks: Sequence[TaskScores]) -> Table | None:
+def against_best_baseline(tasks: Sequence[TaskScores], rivals: Rivals) -> Table | None:
     rows = []
-    for model in RIVALS:
+    for model in rivals:
         for task in tasks:
-            baseline = next((name for name in task.ranking() if name not in RIVALS), "")
+            baseline = next((name for name in task.ranking() if name not in rivals), "")
             if gap := _difference(task, model, baseline):
                 rows.append([*cells(model, task.name, baseline), *difference_cells(gap)])
     columns = ["model", "task", "best baseline", *DIFFERENCE_COLUMNS]
-    title = "The papers' models against each task's best baseline"
+    title = "Each composition model against each task's best baseline"
     return (
         Table("significance", title, columns, [Group("", rows)], [TEST_NOTE], text_columns=3)
         if rows
@@ -101,12 +95,12 @@ def against_best_baseline(tasks: Sequence[TaskScores]) -> Table | None:
     )
 
 
-def head_to_head(tasks: Sequence[TaskScores]) -> Table | None:
+def head_to_head(tasks: Sequence[TaskScores], rivals: Rivals) -> Table | None:
     rows = [
         [*cells(duel.model, duel.rival, task), *difference_cells(gap)]
-        for duel in duels(tasks)
+        for duel in duels(tasks, rivals)
         for task, gap in duel.differences.items()
     ]
     columns = ["model", "rival", "task", *DIFFERENCE_COLUMNS]
-    title = "The papers' models against each of their rivals"
+    title = "Each composition model against its rivals"
     return Table("rivals", title, columns, [Group("", rows)], [TEST_NOTE], text_columns=3) if rows else None

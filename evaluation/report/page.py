@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import jinja2
@@ -13,27 +13,9 @@ from phrasemill.evaluation.report.run import Run
 from phrasemill.evaluation.report.score_tables import row_names
 from phrasemill.evaluation.report.sections import Section
 from phrasemill.evaluation.report.tree_drawing import draw_tree
+from phrasemill.records.models import VARIANTS
 
 _TEMPLATE = Path(__file__).with_name("page.html")
-_ROWS = {
-    "skipgram": "Skip-gram; a text is the sum of its words.",
-    "cbow": "C-BOW; a text is the sum of its words.",
-    "cphrase": "C-PHRASE (Pham et al. 2015): every constituent of a parse predicts its context.",
-    "tree-fct": "C-PHRASE with learned word weights, finished with output vectors and character n-grams.",
-    "cphrase-random": "The control: C-PHRASE over random trees. The gap to cphrase is what syntax adds.",
-    "fct-lm": "FCT (Yu and Dredze 2015), trained from skip-gram to predict a noun phrase's context.",
-    "sum-lm": "FCT's baseline: the same extra pass, with one learned scale in place of features.",
-    "fct-hs": "FCT trained with the hierarchical softmax in place of NCE.",
-    "sum-hs": "FCT's baseline under the hierarchical softmax.",
-    "gensim-skipgram": "gensim's skip-gram on the same tokens; a text is the sum of its words.",
-    "gensim-cbow": "gensim's C-BOW on the same tokens, summed.",
-    "gensim-fasttext": "gensim's fastText on the same tokens, summed. Unknown words get their n-grams' mean.",
-    "minilm": "all-MiniLM-L6-v2, a transformer pretrained on far more text and on pairs. It is never ranked.",
-    "+finished": "That model's vectors, finished as tree-fct's are.",
-    "+sif": "SIF (Arora et al. 2017): that model's words weighted by rarity, less the common direction.",
-    "pv-dbow": "A paragraph vector fitted to each sentence, against skip-gram's frozen output vectors.",
-    "plf": "The practical lexical function model (Paperno et al. 2014): count vectors and matrices.",
-}
 
 
 def render_page(run: Run, sections: Sequence[Section]) -> str:
@@ -42,26 +24,28 @@ def render_page(run: Run, sections: Sequence[Section]) -> str:
     )
     environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
     shown = {part for name in row_names(run.findings.tasks) for part in re.split(r"(?=\+)", name)}
+    meanings = {name: record.description for name, record in run.records.items()} | VARIANTS
     return environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
         run=run,
         sections=sections,
         headline=comparisons.headline(run.tasks()),
-        duels=comparisons.duels(run.tasks()),
-        perplexity=_perplexity_verdict(run),
+        duels=comparisons.duels(run.tasks(), run.rivals),
+        perplexity=" ".join(_perplexity_verdicts(run)),
         times_smaller=PAPER_WORDS / run.tokens,
         not_run=[task.name for task in run.findings.tasks if task.not_run],
-        rows={name: meaning for name, meaning in _ROWS.items() if name in shown},
+        rows={name: meaning for name, meaning in meanings.items() if name in shown},
         tree=draw_tree(run.findings.example) if run.findings.example else None,
     )
 
 
-def _perplexity_verdict(run: Run) -> str:
+def _perplexity_verdicts(run: Run) -> Iterator[str]:
+    """Each row against its first rival in that table, or else against the word model that FCT starts from."""
     rows = run.perplexity.rows
-    rival = "sum-lm" if "sum-lm" in rows else "skipgram"
-    if not {"fct-lm", rival} <= rows.keys():
-        return ""
-    ours, theirs = rows["fct-lm"].perplexity, rows[rival].perplexity
-    return (
-        f"On held-out phrases, fct-lm has perplexity {ours:,.1f} and {rival} {theirs:,.1f} "
-        f"({ours / theirs - 1:+.1%}; lower is better). This difference has no significance test."
-    )
+    start = [name for name in rows if name in run.records and not run.records[name].has_perplexity]
+    for name in (name for name in run.rivals if name in rows):
+        for rival in [rival for rival in (*run.rivals[name], *start) if rival in rows][:1]:
+            ours, theirs = rows[name].perplexity, rows[rival].perplexity
+            yield (
+                f"On held-out phrases, {name} has perplexity {ours:,.1f} and {rival} {theirs:,.1f} "
+                f"({ours / theirs - 1:+.1%}; lower is better). This difference has no significance test."
+            )

@@ -43,9 +43,9 @@ def _label_rows(axes: Axes, names: Sequence[str]) -> None:
 
 
 def difference_plots(run: Run) -> Iterator[Plot]:
-    for duel in duels(run.tasks()):
-        if duel.model == "cphrase":
-            caption = f"cphrase minus {duel.rival}, with 95% intervals. Filled points are significant."
+    for duel in duels(run.tasks(), run.rivals):
+        if (record := run.records.get(duel.model)) and record.plots_rivals:
+            caption = f"{duel.model} minus {duel.rival}, with 95% intervals. Filled points are significant."
             draw = partial(draw_differences, duel.differences, f"points above {duel.rival}")
             yield make_plot(caption, 0.7 + 0.2 * len(duel.differences), draw)
 

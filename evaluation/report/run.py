@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.findings import SCORES, Findings, read_findings
 from phrasemill.evaluation.scores import TaskScores
 from phrasemill.evaluation.tuned.results import TaskResults, read_results
+from phrasemill.records.models import MODELS, Family, ModelRecord
+from phrasemill.settings.models import ModelLists
 from phrasemill.workspace import layout
 
 _PERPLEXITY_VERSION = 1
@@ -40,6 +42,16 @@ class Run:
     manifests: list[Manifest]
     tokens: int
     supervised: list[TaskResults]
+    records: Mapping[str, ModelRecord]
+
+    def family_of(self, row: str) -> Family:
+        return self.records[row.partition("+")[0]].family
+
+    @property
+    def rivals(self) -> dict[str, Sequence[str]]:
+        """Each row that sets out to beat others, and those others."""
+        records = self.records.values()
+        return {one.name + variant: rivals for one in records for variant, rivals in one.rivals.items()}
 
     @property
     def corpus(self) -> str:
@@ -52,11 +64,11 @@ class Run:
         return [task for task in self.findings.tasks if task.split == split and level in (None, task.level)]
 
 
-def read_run(models: Sequence[str], pair_tasks: Sequence[str]) -> Run:
+def read_run(lists: ModelLists, pair_tasks: Sequence[str]) -> Run:
     documents = open_dataset(layout.DOCUMENTS, schemas.DOCUMENTS).manifest
     parsed = open_dataset(layout.PARSED, schemas.PARSED).manifest
     vocabulary = open_dataset(layout.VOCABULARY, schemas.VOCABULARY).manifest
-    curves = {name: _read_curve(layout.CURVES / f"{name}.csv") for name in models}
+    curves = {name: _read_curve(layout.CURVES / f"{name}.csv") for name in lists.models}
     manifests = [documents, parsed, vocabulary]
     supervised = [read_results(layout.SUPERVISED / name) for name in pair_tasks]
     return Run(
@@ -66,6 +78,7 @@ def read_run(models: Sequence[str], pair_tasks: Sequence[str]) -> Run:
         manifests,
         parsed.counts["tokens"],
         supervised,
+        MODELS | {record.name: record for record in lists.records},
     )
 
 

@@ -5,18 +5,10 @@ from itertools import zip_longest
 from phrasemill.evaluation.findings import LengthChange
 from phrasemill.evaluation.report.run import Run
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure
+from phrasemill.records.models import LENGTHS_COMPARED
 
-_PREDICTORS = {
-    "unigram": "word frequencies alone",
-    "skipgram": "SUM of skip-gram vectors",
-    "cbow": "SUM of C-BOW vectors",
-    "sum-lm": "SUM after FCT's extra pass, with a learned scale",
-    "fct-lm": "FCT",
-    "sum-hs": "the same SUM, under the hierarchical softmax",
-    "fct-hs": "FCT, under the hierarchical softmax",
-}
 _ROW_NAMES = {"documents": "documents", "parsed": "sentences", "vocabulary": "distinct words"}
-_LENGTH_COLUMNS = ["cbow", "cphrase", "change"]
+_LENGTH_COLUMNS = [*reversed(LENGTHS_COMPARED), "change"]
 
 
 def perplexity_table(run: Run) -> Table:
@@ -24,7 +16,9 @@ def perplexity_table(run: Run) -> Table:
     best = min((row.perplexity for row in found.rows.values()), default=None)
     rows = [
         [
-            *cells(name, _PREDICTORS.get(name, "")),
+            *cells(
+                name, run.records[name].predicts_from if name in run.records else "word frequencies alone"
+            ),
             figure(row.perplexity, ",.1f", strong=row.perplexity == best),
             figure(row.nce_loss, ".3f"),
         ]

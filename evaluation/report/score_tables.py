@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from statistics import fmean, stdev
+from typing import TYPE_CHECKING
 
 from phrasemill.evaluation.report.published import published_scores
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import Score, TaskScores
 from phrasemill.evaluation.statistics import FEWEST_ITEMS
 
-YARDSTICK_GROUP = "For scale: pretrained on other text"
+if TYPE_CHECKING:
+    from phrasemill.evaluation.report.run import Run
 
 
 def row_names(tasks: Sequence[TaskScores]) -> list[str]:
@@ -16,15 +18,17 @@ def row_names(tasks: Sequence[TaskScores]) -> list[str]:
 
 
 def score_table(
-    name: str, title: str, tasks: Sequence[TaskScores], corpus: str, published_level: str | None = None
+    name: str, title: str, tasks: Sequence[TaskScores], run: "Run", published_level: str | None = None
 ) -> Table | None:
     """Rows by tasks, as in the papers."""
     if not tasks:
         return None
-    lines = {row: [Cell(row), *(_score_cell(task, row) for task in tasks)] for row in row_names(tasks)}
-    apart = dict.fromkeys(row for task in tasks for row, score in task.rows.items() if score.is_yardstick)
-    groups = [Group(f"This run: {corpus}", [line for row, line in lines.items() if row not in apart])]
-    groups += [Group(YARDSTICK_GROUP, [lines[row] for row in apart])] if apart else []
+    lines: dict[str, list[list[Cell]]] = {}
+    for row in row_names(tasks):
+        family = run.family_of(row)
+        heading = f"This run: {run.corpus}" if family.is_ranked else family.title
+        lines.setdefault(heading, []).append([Cell(row), *(_score_cell(task, row) for task in tasks)])
+    groups = [Group(*group) for group in lines.items()]
     groups.append(Group("How it was scored", _conditions(tasks)))
     for source, models in (published_scores(published_level) if published_level else {}).items():
         rows = [
@@ -62,10 +66,7 @@ def _conditions(tasks: Sequence[TaskScores]) -> list[list[Cell]]:
 def _notes(tasks: Sequence[TaskScores]) -> list[str]:
     policies = dict.fromkeys(f'"{task.policy.label}": {task.policy.meaning}' for task in tasks)
     notes = [f"Coverage counts the items with no unknown word. Unknown words, {'; '.join(policies)}."]
-    if any(row == "tree-fct" or row.startswith("gensim-") for task in tasks for row in task.rows):
-        notes.append(
-            "A row that makes vectors from spelling, as tree-fct and fastText do, is scored with them."
-        )
+    notes.append("A row that makes vectors from spelling is scored with them.")
     if any(score.value is None for task in tasks for score in task.rows.values()):
         notes.append("n/a: too few words are known, or every item got the same prediction.")
     if any(0 < task.scored < FEWEST_ITEMS for task in tasks):

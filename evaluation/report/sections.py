@@ -44,15 +44,18 @@ def _section(
 def _summary(run: Run) -> Section:
     tables = [
         summary_tables.summary(run),
-        summary_tables.against_peers(run),
+        *summary_tables.against_peers(run),
         summary_tables.encoding_cost(run),
     ]
-    return _section("means", "Summary", "", tables, folded=[summary_tables.against_own_rows(run)])
+    return _section("means", "Summary", "", tables, folded=summary_tables.against_own_rows(run))
 
 
 def _winners(run: Run) -> Section:
     tasks = run.tasks()
-    folded = [comparisons.against_best_baseline(tasks), comparisons.head_to_head(tasks)]
+    folded = [
+        comparisons.against_best_baseline(tasks, run.rivals),
+        comparisons.head_to_head(tasks, run.rivals),
+    ]
     return _section(
         "winners", "Task by task", "", [comparisons.winners(tasks)], plots.difference_plots(run), folded
     )
@@ -65,7 +68,7 @@ def _scores(run: Run) -> Section:
         "The published PLF also used word overlap and sentence length on msrvid and onwn2."
     )
     tables = [
-        score_tables.score_table(name, title, run.tasks(level=level), run.corpus, level)
+        score_tables.score_table(name, title, run.tasks(level=level), run, level)
         for name, title, level in (
             ("words", "Word tasks", "word"),
             ("phrases", "Phrase tasks, with no training on them", "phrase"),
@@ -74,9 +77,7 @@ def _scores(run: Run) -> Section:
         )
     ]
     tables += [
-        score_tables.score_table(
-            "development", "Development splits, for tuning", run.tasks("dev"), run.corpus
-        ),
+        score_tables.score_table("development", "Development splits, for tuning", run.tasks("dev"), run),
         score_tables.seed_table(run.findings.tasks),
     ]
     folded = [score_tables.every_score(run.findings.tasks)]

@@ -21,7 +21,7 @@ _SAME_ITEMS = ("ppdb", "semeval", "turney5", "turney10")
 
 
 def run(lists: ModelLists, supervised: TaskSettings) -> None:
-    print(write_report(read_run(lists.models, supervised.all_tasks), lists.models, layout.RESULTS))
+    print(write_report(read_run(lists, supervised.all_tasks), lists.models, layout.RESULTS))
 
 
 def write_report(found: Run, models: Collection[str], folder: Path) -> str:
@@ -40,7 +40,7 @@ def write_report(found: Run, models: Collection[str], folder: Path) -> str:
     tests = ["words", "phrases", "sentences", "own", "perplexity", "supervised"]
     printed = tests if found.tasks() else ["development"]
     lines = ["", *shown(*printed)]
-    if duels := comparisons.duels(found.tasks()):
+    if duels := comparisons.duels(found.tasks(), found.rivals):
         lines += ["Test tasks, by paired significance test:", *(wrap(duel.summary()) for duel in duels), ""]
     lines += shown("encoding-cost", "peers", "summary")
     return "\n".join([*lines, f"Scores are x 100. Intervals, tests and plots: {folder / 'report.html'}"])

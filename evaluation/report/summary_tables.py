@@ -1,14 +1,13 @@
-"""The means over each level's tasks, and whether our model's lead in them is significant."""
+"""The means over each level's tasks, and whether a headline model's lead in them is significant."""
+
+from collections.abc import Iterator
 
 from phrasemill.evaluation.report.comparisons import DIFFERENCE_COLUMNS, TEST_NOTE, difference_cells
 from phrasemill.evaluation.report.run import Run
-from phrasemill.evaluation.report.score_tables import YARDSTICK_GROUP, row_names
+from phrasemill.evaluation.report.score_tables import row_names
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import Mean, Score
-from phrasemill.settings.peers import PEER_PREFIX
-
-# The first of these that was trained is our model. The order is fixed, so that no test score chooses it.
-_OURS = ("tree-fct", "cphrase")
+from phrasemill.records.models import THIS_RUN
 
 
 def _test_means(run: Run) -> list[Mean]:
@@ -33,10 +32,9 @@ def _mean_cells(mean: Mean, row: str) -> list[Cell]:
 
 def summary(run: Run) -> Table | None:
     means, groups = _test_means(run), dict[str, list[list[Cell]]]()
-    for name, score in _rows(run).items():
-        group = "gensim, on the same tokens" if name.startswith(PEER_PREFIX) else f"This run: {run.corpus}"
+    for name in _rows(run):
         row = [Cell(name), *(cell for mean in means for cell in _mean_cells(mean, name))]
-        groups.setdefault(YARDSTICK_GROUP if score.is_yardstick else group, []).append(row)
+        groups.setdefault(run.family_of(name).title or f"This run: {run.corpus}", []).append(row)
     if not groups:
         return None
     columns = ["model", *(title for mean in means for title in (_level(mean), f"{_level(mean)}, 95%"))]
@@ -47,24 +45,36 @@ def summary(run: Run) -> Table | None:
     return Table("summary", title, columns, [Group(*group) for group in groups.items()], notes)
 
 
-def _tests(run: Run, name: str, title: str, of_peers: bool) -> Table | None:
-    ours = next((model for model in _OURS if model in _rows(run)), "")
-    rows = [
-        [*cells(_level(mean), rival), *difference_cells(gap)]
-        for mean in _test_means(run)
-        if ours in mean.rows
-        for rival, gap in mean.rows[ours].against.items()
-        if of_peers == (rival.startswith(PEER_PREFIX) or mean.rows[rival].is_yardstick)
-    ]
-    columns, title = ["tasks", "rival", *DIFFERENCE_COLUMNS], f"The means of {ours} less those of {title}"
-    return Table(name, title, columns, [Group("", rows)], [TEST_NOTE], text_columns=2) if rows else None
+def _headline_models(run: Run) -> list[str]:
+    rows = _rows(run)
+    records = (record for record in run.records.values() if record.name in rows)
+    return [record.name for record in records if record.is_headline and record.gives_way_to not in rows]
 
 
-def against_peers(run: Run) -> Table | None:
+def _tests(run: Run, name: str, title: str, of_peers: bool) -> Iterator[Table]:
+    """A table for each headline model. Only the first goes without the model's name."""
+    for number, ours in enumerate(_headline_models(run)):
+        rows = [
+            [*cells(_level(mean), rival), *difference_cells(gap)]
+            for mean in _test_means(run)
+            if ours in mean.rows
+            for rival, gap in mean.rows[ours].against.items()
+            if of_peers == (run.family_of(rival) not in (THIS_RUN, run.family_of(ours)))
+        ]
+        if rows:
+            own_name, heading = (
+                f"{name}-{ours}" if number else name,
+                f"The means of {ours} less those of {title}",
+            )
+            columns = ["tasks", "rival", *DIFFERENCE_COLUMNS]
+            yield Table(own_name, heading, columns, [Group("", rows)], [TEST_NOTE], text_columns=2)
+
+
+def against_peers(run: Run) -> Iterator[Table]:
     return _tests(run, "peers", "each peer", of_peers=True)
 
 
-def against_own_rows(run: Run) -> Table | None:
+def against_own_rows(run: Run) -> Iterator[Table]:
     return _tests(run, "summary-tests", "each other row", of_peers=False)
 
 

@@ -5,7 +5,7 @@ experiments start from, so that training another model reruns none of them.
 """
 
 from phrasemill.evaluation.benchmarks import fetch_sources
-from phrasemill.records.rows import MAIN_ROWS
+from phrasemill.records.rows import main_rows
 from phrasemill.records.tasks import TUNED_TASKS
 from phrasemill.settings.models import ModelLists
 from phrasemill.settings.supervised import SupervisedSettings
@@ -21,12 +21,9 @@ def run(chosen: SupervisedSettings, lists: ModelLists, word_model: str) -> None:
     write_json(NOT_REACHED, fetch_sources([TUNED_TASKS[name].source for name in fetched])[1])
 
     resized = [layout.resized_name(word_model, dimension) for dimension in lists.extra_dimensions]
-    starts = {row.start for name, row in MAIN_ROWS.items() if row.is_always_shown or name in chosen.rows}
-    models = [
-        word_model,
-        *resized,
-        *(name for name in [*lists.models, *lists.count_models] if name in starts),
-    ]
+    trained = [record.name for record in lists.records]
+    starts = {row.start for row in main_rows(chosen.rows, trained).values()}
+    models = [word_model, *resized, *(name for name in trained if name in starts)]
     digests = {
         name: [file_digest(path) for path in sorted((layout.WEIGHTS / name).rglob("*.*"))]
         for name in models

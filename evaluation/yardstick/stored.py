@@ -5,12 +5,14 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.evaluation.findings import read_scores
 from phrasemill.evaluation.tasks.method import Vectors
 from phrasemill.model.folder import reporting_damage
 from phrasemill.model.tensors import map_tensors, write_tensors
 from phrasemill.storage.files import write_json
 from phrasemill.text.vocabulary import Vocabulary
+from phrasemill.workspace import layout
 
 _VERSION = 1
 _INDEX_FILE, _VECTORS_FILE = "texts.json", "vectors.safetensors"
@@ -46,3 +48,7 @@ class StoredEncoder:
 
     def unknown_words(self, text: str) -> Sequence[str]:
         return []
+
+
+def encoder(folder: Path, *_: object) -> StoredEncoder:
+    return StoredEncoder(folder, read_vocabulary(layout.VOCABULARY))

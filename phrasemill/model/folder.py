@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.model.kinds import KINDS
+from phrasemill.model.kinds.additive import Shapes
 from phrasemill.model.tensors import Tensors, map_tensors, read_tensors, write_tensors
-from phrasemill.model.tree_weights import TreeWeights
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.text.vocabulary import Vocabulary
 
@@ -22,13 +23,11 @@ SETTINGS_FILE = "model.json"
 VOCABULARY_FILE = "vocabulary.json"
 WEIGHTS_FILE = "weights.safetensors"
 
-Kind = Literal["additive", "fct", "tree-fct"]
-
 
 @dataclass(frozen=True)
 class SavedModel:
     name: str
-    kind: Kind
+    kind: str
     vocabulary: Vocabulary
     tensors: Tensors
     info: Mapping[str, Any]
@@ -38,7 +37,7 @@ def save_model(
     folder: Path,
     *,
     name: str,
-    kind: Kind,
+    kind: str,
     vocabulary: Vocabulary,
     tensors: Tensors,
     info: Mapping[str, object],
@@ -122,32 +121,22 @@ def read_settings(folder: Path) -> dict[str, Any]:
         if settings["version"] > VERSION:
             cause = f"the model has format {settings['version']}, and this phrasemill reads up to {VERSION}"
             raise PhrasemillError(path, cause, "upgrade phrasemill")
-        if settings["kind"] not in get_args(Kind):
+        if settings["kind"] not in KINDS:
             cause = f"this phrasemill does not know models of kind {settings['kind']!r}"
             raise PhrasemillError(path, cause, "upgrade phrasemill")
         return {**settings, "name": str(settings["name"]), "info": dict(settings["info"])}
 
 
-def _check_tensors(kind: Kind, words: int, tensors: Tensors) -> None:
+def _check_tensors(kind: str, words: int, tensors: Tensors) -> None:
     if not words or tensors["input"].ndim != 2:
         raise ValueError("input must be a matrix with a row for each of one or more words")
     dimension = tensors["input"].shape[1]
-    expected: dict[str, tuple[str, tuple[int, ...]]] = {"input": ("float32", (words, dimension))}
+    expected: Shapes = {"input": ("float32", (words, dimension))}
     if "output" in tensors:
         expected["output"] = expected["input"]
     if ROTATION in tensors:
         expected[ROTATION] = ("float32", (dimension, dimension))
-    if kind == "fct":
-        features = tensors["feature_keys"].size
-        expected |= {
-            "bias": ("float32", (dimension,)),
-            "feature_keys": ("int64", (features,)),
-            "feature_weights": ("float32", (features, dimension)),
-            "clusters": ("int32", (words,)),
-        }
-    if kind == "tree-fct":
-        expected |= dict.fromkeys(("clusters", "frequency_bands"), ("int32", (words,)))
-        expected["cluster_count"] = ("int32", (1,))
+    expected |= KINDS[kind].shapes(tensors, words, dimension)
     if "spelling_keys" in tensors:
         ngrams = max(tensors["spelling_keys"].size, 1)
         expected |= {
@@ -159,7 +148,4 @@ def _check_tensors(kind: Kind, words: int, tensors: Tensors) -> None:
         if (str(tensors[name].dtype), tensors[name].shape) != (dtype, shape):
             found = f"{tensors[name].dtype} {tensors[name].shape}"
             raise ValueError(f"{name} is {found}, where a model of {words} words needs {dtype} {shape}")
-    if kind == "fct" and (np.diff(tensors["feature_keys"]) <= 0).any():
-        raise ValueError("feature_keys is not sorted")
-    if kind == "tree-fct":
-        TreeWeights(tensors)  # it checks the table against the clusters and bands
+    KINDS[kind].check(tensors)

@@ -11,7 +11,6 @@ from typing import Any, Literal, get_args, overload
 import numpy as np
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.model.composition import Weigher, compose, fct_weigher
 from phrasemill.model.explanation import WordWeight, explain
 from phrasemill.model.folder import (
     ROTATION,
@@ -21,14 +20,13 @@ from phrasemill.model.folder import (
     SavedModel,
 )
 from phrasemill.model.inventory import Inventory
+from phrasemill.model.kinds import KINDS
 from phrasemill.model.matching import match_terms
 from phrasemill.model.package import read_package
-from phrasemill.model.queries import UNKNOWN, Batch, Coder, Phrase, Text
+from phrasemill.model.queries import UNKNOWN, Coder, Phrase, Text
 from phrasemill.model.search import Among, Index, Neighbour, scale_to_unit, stack_for_search
 from phrasemill.model.spelling import add_spelt
-from phrasemill.model.tagger import Tagger
 from phrasemill.model.tensors import Floats
-from phrasemill.model.tree_weights import TreeWeights
 from phrasemill.model.variants import OVERLAP, lacks_all_content, repeats
 
 BATCH_SIZE = 16_384
@@ -68,10 +66,7 @@ class Model:
         self.dimension: int = saved.tensors["input"].shape[1]
         self._saved = saved
         self._coder = Coder(saved.vocabulary)
-        self._tagger = (
-            None if saved.kind == "additive" else Tagger(saved.vocabulary, saved.kind == "tree-fct")
-        )
-        self._tree = TreeWeights(saved.tensors) if saved.kind == "tree-fct" else None
+        self._composer = KINDS[saved.kind](saved.tensors, saved.vocabulary, saved.info)
 
     @cached_property
     def word_vectors(self) -> Floats:
@@ -126,7 +121,7 @@ class Model:
         for start in range(0, len(listed), batch_size):
             batch = self._coder.batch(listed[start : start + batch_size])
             composed = vectors[start : start + batch_size]
-            compose(self._saved.tensors["input"], batch, self._weigher(batch), composed)
+            self._composer.compose(batch, composed)
             if (return_unknown or spells) and UNKNOWN in batch.words:
                 rows = np.searchsorted(batch.offsets, np.flatnonzero(batch.words < 0), "right") - 1
                 found = {row: self.unknown_words(batch.texts[row]) for row in set(rows.tolist())}
@@ -141,13 +136,6 @@ class Model:
         if isinstance(texts, Text):
             return (vectors[0], unknown[0]) if return_unknown else vectors[0]
         return (vectors, unknown) if return_unknown else vectors
-
-    def _weigher(self, batch: Batch) -> Weigher | None:
-        if self._tagger is None:
-            return None
-        if self._tree is None:
-            return fct_weigher(self._saved.tensors, self._tagger.tag(batch))
-        return self._tree.of(self._tagger.tag(batch))[:, None].__getitem__
 
     def unknown_words(self, text: Text) -> list[str]:
         """The tokens of `text` that are not in the vocabulary, in order."""
@@ -181,7 +169,7 @@ class Model:
         _check_at_least(0, overlap=overlap)
         keys = self._coder.words(text)
         codes = [*map(self.vocabulary.index.get, keys, repeat(UNKNOWN))]
-        if codes and UNKNOWN not in codes and (len(codes) == 1 or self.kind == "additive"):
+        if codes and UNKNOWN not in codes and (len(codes) == 1 or self._composer.is_plain_sum):
             # A plain sum. For a small vocabulary, a batch of one would be a good part of the search's time.
             total = sum(map(self.word_vectors.__getitem__, codes[1:]), self.word_vectors[codes[0]])
             query = total / (math.sqrt(total @ total) or 1)
@@ -218,9 +206,7 @@ class Model:
 
     def explain(self, text: Text) -> list[WordWeight]:
         """Each token's weight in the text's vector and, for FCT and Tree-FCT, the features behind it."""
-        batch = self._coder.batch([text])
-        tagged = self._tagger.tag(batch) if self._tagger and len(batch.words) > 1 else None
-        return explain(self._saved, self._coder.tokens(text), batch.words, tagged)
+        return explain(self._composer, self._coder.tokens(text), self._coder.batch([text]))
 
     def _queries(self, texts: Sequence[Text]) -> Floats:
         """Unit vectors to search with, and zeros for a text whose content words are all unknown."""

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from phrasemill.records.rows import MAIN_ROWS
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.settings.evaluation import EvaluationSettings
 from phrasemill.settings.inventory import InventorySettings
@@ -61,6 +62,12 @@ class Settings(ModelLists):
         """Every model with a folder in `models`."""
         return [*self.models, *map(tuned_name, self.supervised.pairs)]
 
+    @property
+    def released_models(self) -> list[str]:
+        """Those that `retrain` puts in a release."""
+        kept_out = {record.name for record in self.records if not record.is_released}
+        return [name for name in self.packaged_models if name not in kept_out]
+
     @model_validator(mode="after")
     def _seeds_are_new(self) -> Self:
         if any(seed < 0 or seed == self.training.seed for seed in self.extra_seeds):
@@ -76,13 +83,13 @@ class Settings(ModelLists):
         if self.extra_dimensions and self.training.initial_vectors:
             raise ValueError("extra_dimensions must be [] with training.initial_vectors, which have one size")
         for row in self.supervised.rows:
-            size = int(row.split("-")[1]) if row.startswith("rnn-") else self.training.dimension
+            size = MAIN_ROWS[row].dimension or self.training.dimension
             if size not in (self.training.dimension, *self.extra_dimensions):
                 raise ValueError(f"{row} in supervised.rows needs {size} in extra_dimensions")
         return self
 
     @model_validator(mode="after")
     def _gated_models_are_made(self) -> Self:
-        if unknown := set(self.gate.models) - set(self.packaged_models):
+        if unknown := set(self.gate.models) - set(self.released_models):
             raise ValueError(f"gate.models lists {min(unknown)}, which no list of models does")
         return self

@@ -4,9 +4,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from phrasemill.records.models import ModelRecord, choices
 from phrasemill.records.tasks import MEANS, TASKS
 from phrasemill.settings.section import Mark, Name, Section, check_new_names, one_of
 
+_EXTRA_ROWS = choices("evaluation.extra_rows")
 TaskName = Annotated[str, one_of(TASKS)]
 
 
@@ -15,7 +17,7 @@ class EvaluationSettings(Section):
     pairs: Annotated[dict[str, Name], Mark.FILE] = Field(
         {}, description="your own rated pairs: {NAME: rated.csv} is scored like a task"
     )
-    extra_rows: list[Literal["sif", "pv-dbow", "plf"]] = Field(
+    extra_rows: list[Annotated[str, one_of(["sif", *_EXTRA_ROWS])]] = Field(
         ["sif"], description="other ways to make sentence vectors: sif, pv-dbow, plf"
     )
     analyses: list[Literal["lengths", "neighbours"]] = Field(
@@ -25,6 +27,10 @@ class EvaluationSettings(Section):
         ["civil", "war", "civil war"], description="the words and phrases of the neighbour table"
     )
     plf_words: int = Field(50_000_000, ge=1, description="PLF counts in about this many words at most")
+
+    @property
+    def records(self) -> list[ModelRecord]:
+        return [record for name, record in _EXTRA_ROWS.items() if name in self.extra_rows]
 
     @field_validator("tasks", "extra_rows", "analyses", "neighbours_of")
     @classmethod

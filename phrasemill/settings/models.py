@@ -1,58 +1,62 @@
 """The lists of models that a workspace trains."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Self
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from phrasemill.settings.peers import PeerName
-from phrasemill.settings.section import Mark, Section
+from phrasemill.records.models import ModelRecord, choices
+from phrasemill.settings.section import Mark, Section, one_of
+
+
+def _listed_in(key: str) -> AfterValidator:
+    return one_of(choices(key))
 
 
 class ModelLists(Section):
-    word_models: list[Literal["skipgram", "cbow", "cphrase"]] = Field(
+    word_models: list[Annotated[str, _listed_in("word_models")]] = Field(
         ["skipgram", "cbow", "cphrase"], description="skipgram is needed: the clusters come from it"
     )
-    controls: list[Literal["cphrase-random"]] = Field(
+    controls: list[Annotated[str, _listed_in("controls")]] = Field(
         [], description="cphrase-random is C-PHRASE over random trees"
     )
-    phrase_models: list[Literal["fct-lm", "sum-lm", "fct-hs", "sum-hs"]] = Field(
+    phrase_models: list[Annotated[str, _listed_in("phrase_models")]] = Field(
         ["fct-lm", "sum-lm"],
         description="sum-lm is FCT's baseline; fct-hs and sum-hs use the hierarchical softmax",
     )
-    tree_models: list[Literal["tree-fct"]] = Field(["tree-fct"], description="C-PHRASE with learned weights")
-    count_models: list[Literal["dual-space"]] = Field([], description="dual-space is a supervised baseline")
+    tree_models: list[Annotated[str, _listed_in("tree_models")]] = Field(
+        ["tree-fct"], description="C-PHRASE with learned weights"
+    )
+    count_models: list[Annotated[str, _listed_in("count_models")]] = Field(
+        [], description="dual-space is a supervised baseline"
+    )
     extra_seeds: list[int] = Field([], description="train the word models again with each of these seeds")
     extra_dimensions: list[Annotated[int, Field(ge=1, le=4096)]] = Field(
         [], description="train fct.start again at these sizes, for the RNN rows and the dimensions study"
     )
-    peers: Annotated[list[PeerName], Mark.NO_RETRAIN] = Field(
+    peers: Annotated[list[Annotated[str, _listed_in("peers")]], Mark.NO_RETRAIN] = Field(
         [], description="gensim's skipgram, cbow, fasttext; needs the peers extra"
     )
-    yardsticks: Annotated[list[Literal["minilm"]], Mark.NO_RETRAIN] = Field(
+    yardsticks: Annotated[list[Annotated[str, _listed_in("yardsticks")]], Mark.NO_RETRAIN] = Field(
         [], description="minilm is a transformer; needs the peers extra"
     )
 
     @property
-    def models(self) -> list[str]:
-        """Every model with a folder in `data/weights`, apart from those of extra seeds."""
-        return [*self.word_models, *self.controls, *self.phrase_models, *self.tree_models]
+    def records(self) -> list[ModelRecord]:
+        """Of every listed model."""
+        lists = {key: choices(key) for key in ModelLists.model_fields}
+        return [known[item] for key, known in lists.items() if known for item in getattr(self, key)]
 
-    @field_validator(
-        "word_models",
-        "controls",
-        "phrase_models",
-        "tree_models",
-        "count_models",
-        "extra_seeds",
-        "extra_dimensions",
-        "peers",
-        "yardsticks",
-    )
-    @classmethod
-    def _listed_once(cls, items: list[object]) -> list[object]:
-        if len(set(items)) < len(items):
-            raise ValueError("an item is listed twice")
-        return items
+    @property
+    def models(self) -> list[str]:
+        """Those that get a folder in `models`."""
+        return [record.name for record in self.records if record.is_packaged]
+
+    @model_validator(mode="after")
+    def _listed_once(self) -> Self:
+        for key in ModelLists.model_fields:
+            if len(set(items := getattr(self, key))) < len(items):
+                raise ValueError(f"{key}: an item is listed twice")
+        return self
 
     @field_validator("word_models")
     @classmethod

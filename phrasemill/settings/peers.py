@@ -1,15 +1,11 @@
 """Settings of the models that ours are measured against. They need the `peers` extra."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from phrasemill.settings.section import Mark, Section
 from phrasemill.settings.training import WordModelSettings
-
-PeerName = Literal["skipgram", "cbow", "fasttext"]
-PEER_PREFIX = "gensim-"
-"""A peer's row, and its folder in `data/weights`, have this before its name."""
 
 
 class Word2vecSettings(WordModelSettings):

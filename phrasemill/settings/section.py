@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from enum import Enum, auto
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -12,6 +12,10 @@ class Section(BaseModel):
     """A field's description becomes its comment in the `params.yaml` that `init` writes."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
+
+    def sized_for(self, tokens: int) -> Self:
+        """With a value for each setting that suits itself to the corpus."""
+        return self
 
 
 class Mark(Enum):

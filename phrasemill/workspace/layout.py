@@ -39,3 +39,8 @@ def seeded_name(model: str, seed: int | str) -> str:
 def resized_name(model: str, dimension: int | str) -> str:
     """The folder in `data/weights` of a word model trained at one of the extra dimensions."""
     return f"{model}-d{dimension}"
+
+
+def peer_name(model: str) -> str:
+    """The row, and the folder in `data/weights`, of one of gensim's models."""
+    return f"gensim-{model}"

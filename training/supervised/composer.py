@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from phrasemill.model.folder import Kind
 from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.features import Phrases
 from phrasemill.training.kernels.products import aligned_zeros
@@ -24,7 +23,7 @@ class Composer(nn.Module, ABC):
     """Gives each item a vector. A lone word keeps its own, as it does in a saved model."""
 
     method = WEIGHTED
-    kind: Kind
+    kind: str
 
     def __init__(self, vectors: Floats, weights: Tensor, phrases: Phrases, rows: NDArray[np.int32]) -> None:
         super().__init__()

@@ -17,6 +17,7 @@ from phrasemill.runtime import environment
 from phrasemill.settings import Settings
 from phrasemill.settings.file import render_settings
 from phrasemill.settings.keys import with_paths
+from phrasemill.settings.section import Section
 from phrasemill.storage.files import write_text
 from phrasemill.workspace import layout
 from phrasemill.workspace.stages import planned_jobs, with_their_inputs
@@ -40,9 +41,9 @@ def _from_anywhere(_key: str, name: str) -> str:
 
 def _trial_settings(settings: Settings, corpus_words: int) -> Settings:
     """Every word of a small sample stays in, and outside files are found from elsewhere."""
-    values = with_paths(settings, _from_anywhere).model_dump()
+    sized = {key: value.sized_for(corpus_words) for key, value in settings if isinstance(value, Section)}
+    values = with_paths(settings.model_copy(update=sized), _from_anywhere).model_dump()
     values["vocabulary"]["min_count"] = 1
-    values["tree_fct"]["epochs"] = settings.tree_fct.sized_for(corpus_words).epochs
     values["warm_start"]["release"] = None
     values["clusters"]["count"] = min(settings.clusters.count, 10)
     return Settings.model_validate(values)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from phrasemill.settings.peers import PEER_PREFIX
 from phrasemill.workspace import layout
 from phrasemill.workspace.declaration import Call, Cost, Stage
 from phrasemill.workspace.stages.corpus import HELD_OUT
@@ -111,7 +110,7 @@ STAGES = [
         },
         checks=[Call("evaluation.peer_checks:check_peers")],
         reads=_SENTENCES,
-        writes=[layout.WEIGHTS / (PEER_PREFIX + "${item}")],
+        writes=[layout.WEIGHTS / layout.peer_name("${item}")],
         shapes_models=False,
         cost=Cost("trainer", "vocabulary"),
     ),

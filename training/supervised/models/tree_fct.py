@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from phrasemill.model.folder import SavedModel
+from phrasemill.model.kinds.tree_fct import TreeWeights
 from phrasemill.model.tensors import Tensors
-from phrasemill.model.tree_weights import TreeWeights
 from phrasemill.records.rows import Row
 from phrasemill.text.features import Phrases
 from phrasemill.text.tree_features import Memberships

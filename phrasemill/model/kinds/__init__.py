@@ -1,0 +1,7 @@
+"""The kinds of saved model. Each has a composer, which checks its tensors and makes phrase vectors."""
+
+from phrasemill.model.kinds.additive import Additive
+from phrasemill.model.kinds.fct import Fct
+from phrasemill.model.kinds.tree_fct import TreeFct
+
+KINDS = {composer.kind: composer for composer in (Additive, Fct, TreeFct)}

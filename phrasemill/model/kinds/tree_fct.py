@@ -1,0 +1,76 @@
+"""Tree-FCT: one weight for each word of a text, which is taken as one phrase."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from phrasemill.model.composition import compose
+from phrasemill.model.kinds.additive import Additive, Parts, Shapes
+from phrasemill.model.queries import Batch
+from phrasemill.model.tagger import Tagger
+from phrasemill.model.tensors import Floats, Tensors
+from phrasemill.text.features import Phrases
+from phrasemill.text.tree_features import FREQUENCY_BANDS, Memberships, TreeFeatures
+from phrasemill.text.vocabulary import Vocabulary
+
+
+class TreeWeights:
+    def __init__(self, tensors: Tensors) -> None:
+        clusters, bands, count = (
+            tensors["clusters"],
+            tensors["frequency_bands"],
+            int(tensors["cluster_count"][0]),
+        )
+        self.features = TreeFeatures(clusters, bands, count)
+        self.table: Floats = tensors["tree_weights"]
+        in_range = (
+            min(clusters.min(), bands.min()) >= 0 and clusters.max() < count and bands.max() < FREQUENCY_BANDS
+        )
+        if not in_range or self.table.shape != (self.features.count,):
+            raise ValueError("tree_weights does not fit the clusters and frequency bands")
+
+    def of(self, phrases: Phrases) -> Floats:
+        """The softmax of the words' feature sums, scaled so that a phrase's known words average 1."""
+        rows = self.features.rows(phrases.words, phrases.tags, Memberships.of(phrases))
+        known, lengths = phrases.words >= 0, np.diff(phrases.offsets)
+        masses = np.exp(self.table[rows].sum(axis=0), dtype=np.float64) * known
+        phrase = np.repeat(np.arange(len(lengths)), lengths)
+        counts, totals = np.bincount(phrase, known), np.bincount(phrase, masses)
+        return np.asarray(masses * (counts / np.maximum(totals, 1e-300))[phrase], np.float32)
+
+
+class TreeFct(Additive):
+    kind = "tree-fct"
+    description = "A phrase's vector is a sum of its words' vectors, each with one learned weight."
+    is_plain_sum = False
+
+    def __init__(self, tensors: Tensors, vocabulary: Vocabulary, info: Mapping[str, Any]) -> None:
+        super().__init__(tensors, vocabulary, info)
+        self._tagger, self._weights = Tagger(vocabulary, clauses=True), TreeWeights(tensors)
+
+    @staticmethod
+    def shapes(tensors: Tensors, words: int, dimension: int) -> Shapes:
+        each_word = ("int32", (words,))
+        return {"clusters": each_word, "frequency_bands": each_word, "cluster_count": ("int32", (1,))}
+
+    @staticmethod
+    def check(tensors: Tensors) -> None:
+        TreeWeights(tensors)
+
+    def compose(self, batch: Batch, out: Floats) -> None:
+        weights = self._weights.of(self._tagger.tag(batch))
+        compose(self.tensors["input"], batch, weights[:, None].__getitem__, out)
+
+    def parts(self, batch: Batch, vectors: Floats) -> Parts:
+        tree, tagged, known, parts = self._weights, self._tagger.tag(batch), batch.words >= 0, vectors.copy()
+        parts[known] *= tree.of(tagged)[known, None]
+        rows = tree.features.rows(tagged.words, tagged.tags, Memberships.of(tagged)).T.tolist()
+        features = {
+            word: [
+                (tree.features.describe(template, row), float(tree.table[row]))
+                for template, row in enumerate(rows[word])
+            ]
+            for word in np.flatnonzero(known).tolist()
+        }
+        return Parts(parts, features, tagged)
