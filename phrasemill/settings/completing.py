@@ -26,7 +26,9 @@ def _fill(document: CommentedMap, section: CommentedMap, defaults: CommentedMap,
                 section.ca.items[name] = comment
             added.append(prefix + name)
         elif isinstance(inner := section[name], CommentedMap) and isinstance(default, CommentedMap):
-            is_plain = not (inner.fa.flow_style() or inner.merge or is_shared(document, inner))
+            is_plain = bool(inner) and not (
+                inner.fa.flow_style() or inner.merge or is_shared(document, inner)
+            )
             added += _fill(document, inner, default, f"{prefix}{name}.") if is_plain else []
     return added
 

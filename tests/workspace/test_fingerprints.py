@@ -1,0 +1,135 @@
+"""A stage works from what was fingerprinted, and nothing of the user's is lost."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from phrasemill.cli import fingerprint
+from phrasemill.errors import PhrasemillError
+from phrasemill.pipeline.stages import ingest
+from phrasemill.settings.file import load_settings
+from phrasemill.settings.pinning import pin
+from phrasemill.training import word_stage
+from phrasemill.workspace import layout
+from phrasemill.workspace.lock import BusyError, locked
+from phrasemill.workspace.running import run_as_fingerprinted
+from tests.pipeline.operations.helpers import contents
+
+pytestmark = pytest.mark.usefixtures("workspace")
+
+
+def take_fingerprints():
+    fingerprint.run(load_settings(layout.PARAMS))
+    return contents(layout.FINGERPRINTS)
+
+
+def test_a_setting_changes_only_the_fingerprints_of_the_stages_that_declare_it():
+    before = take_fingerprints()
+    pin(layout.PARAMS, "tree_fct.epochs", 2)
+    assert [name for name, new in take_fingerprints().items() if new != before[name]] == [
+        "train-tree@tree-fct.json"
+    ]
+
+
+def test_a_setting_that_changes_while_its_stage_runs_fails_the_stage(monkeypatch):
+    take_fingerprints()
+    monkeypatch.setattr(word_stage, "run", lambda *_, **__: pin(layout.PARAMS, "cbow.epochs", 2))
+    run_as_fingerprinted("train", "skipgram")
+    monkeypatch.setattr(word_stage, "run", lambda *_, **__: pin(layout.PARAMS, "skipgram.epochs", 2))
+    with pytest.raises(PhrasemillError, match=r"train@skipgram: skipgram\.epochs changed after"):
+        run_as_fingerprinted("train", "skipgram")
+
+
+def test_a_file_cut_after_the_fingerprint_is_not_read(monkeypatch):
+    take_fingerprints()
+    monkeypatch.setattr(ingest, "run", lambda **_: pytest.fail("the cut file was read"))
+    Path("corpus/a.mrg").write_text(Path("corpus/a.mrg").read_text()[:500])
+    with pytest.raises(PhrasemillError, match="ingest: the corpus changed after"):
+        run_as_fingerprinted("ingest")
+
+
+def test_a_second_parse_is_announced_with_its_cause_and_size(capsys):
+    take_fingerprints()
+    for name in ("parser", "ingest", "parse"):
+        run_as_fingerprinted(name)
+    tokens = json.loads((layout.PARSED / "manifest.json").read_bytes())["counts"]["tokens"]
+
+    def notice(key, value):
+        pin(layout.PARAMS, key, value)
+        capsys.readouterr()
+        take_fingerprints()
+        return capsys.readouterr().out
+
+    assert notice("parser.max_sentence_tokens", 50) == (
+        f"fingerprint: {tokens:,} tokens in 1 of 1 shards will be parsed again, "
+        "because of a change in parser.max_sentence_tokens\n"
+    )
+    run_as_fingerprinted("parse")
+    assert notice("parser.max_sentence_tokens", 120) == ""  # the first parse is still in the cache
+    assert f"up to {tokens:,} tokens will be parsed again" in notice("corpus.line_breaks", "keep")
+
+
+def test_files_that_the_user_puts_among_the_outputs_stop_the_run(dvc):
+    assert dvc("repro", "parser")[0] == 0
+    shutil.rmtree(layout.STATE)  # as in a clone, after `dvc pull`
+    shutil.copytree(layout.PARSER / "en", layout.PARSER / "best")
+    for name in ("data/parser/en/notes.txt", "data/parser/.DS_Store", "models/mine.vec"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text("mine")
+    with pytest.raises(
+        PhrasemillError, match=r"^data/parser/best, data/parser/en/notes\.txt, models/mine\.vec: "
+    ):
+        take_fingerprints()
+
+
+def test_what_a_failed_stage_left_behind_is_not_taken_for_the_users(monkeypatch):
+    def fail(**_):
+        layout.DOCUMENTS.mkdir()
+        (layout.DOCUMENTS / "half.parquet").touch()
+        raise OSError
+
+    take_fingerprints()
+    monkeypatch.setattr(ingest, "run", fail)
+    with pytest.raises(OSError):  # noqa: PT011
+        run_as_fingerprinted("ingest")
+    take_fingerprints()
+    (layout.DOCUMENTS / "mine.parquet").touch()
+    with pytest.raises(PhrasemillError, match=r"^data/documents/mine\.parquet: "):
+        take_fingerprints()
+
+
+def test_plain_dvc_and_retrain_exclude_one_another_before_either_writes(dvc):
+    script = "import subprocess, sys; print(subprocess.run(sys.argv[1:]).returncode)"
+    Path("try.py").write_text(script)
+    with Path("dvc.yaml").open("r+") as file:
+        own = "stages:\n  mine: {cmd: python try.py phrasemill retrain ., deps: [data/fingerprints]}\n"
+        text = file.read().replace("stages:\n", own)
+        file.seek(0)
+        file.write(text)
+    before = layout.PARAMS.read_bytes()
+    status, output = dvc("repro", "mine")
+    assert (status, '"outcome": "busy"' in output, "\n5\n" in output) == (0, True, True)
+    assert (layout.PARAMS.read_bytes(), layout.RELEASES.exists()) == (before, False)
+
+    holding = "from phrasemill.workspace.lock import locked\nwith locked():\n print(flush=True); input()"
+    written = contents(layout.FINGERPRINTS)
+    with subprocess.Popen(
+        [sys.executable, "-c", holding], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as other:
+        other.stdout.readline()
+        with pytest.raises(BusyError, match=f"process {other.pid}"), locked():
+            pass
+        status, output = dvc("repro", "parser")
+        other.kill()
+    assert (status != 0, "another run is at work" in output) == (True, True)
+    assert (contents(layout.FINGERPRINTS), layout.PARSER.exists()) == (written, False)
+
+
+def test_an_experiment_in_a_temporary_copy_finds_an_untracked_corpus(dvc):
+    status, output = dvc("exp", "run", "--temp", "fingerprint")
+    assert status == 0, output
+    assert "Running stage 'fingerprint'" in output
