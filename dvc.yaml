@@ -17,7 +17,8 @@ stages:
     cmd: exec phrasemill stage parser
     deps:
       - data/fingerprints/parser.json
-    params: [parser.models]
+    params:
+      - parser.models
     outs:
       - data/parser
 
@@ -26,7 +27,8 @@ stages:
     cmd: exec phrasemill stage ingest
     deps:
       - data/fingerprints/ingest.json
-    params: [corpus]
+    params:
+      - corpus
     outs:
       - data/documents
 
@@ -37,7 +39,8 @@ stages:
       - data/fingerprints/parse.json
       - data/documents
       - data/parser
-    params: [parser]
+    params:
+      - parser
     outs:
       - data/parsed
 
@@ -47,7 +50,8 @@ stages:
     deps:
       - data/fingerprints/vocabulary.json
       - data/parsed
-    params: [vocabulary]
+    params:
+      - vocabulary
     outs:
       - data/vocabulary
 
@@ -58,7 +62,9 @@ stages:
       - data/fingerprints/shards.json
       - data/parsed
       - data/vocabulary
-    params: [vocabulary.held_out, trees]
+    params:
+      - vocabulary.held_out
+      - trees
     outs:
       - data/shards
 
@@ -69,7 +75,9 @@ stages:
       - data/fingerprints/phrases.json
       - data/parsed
       - data/vocabulary
-    params: [vocabulary.held_out, phrases]
+    params:
+      - vocabulary.held_out
+      - phrases
     outs:
       - data/phrases
 
@@ -80,7 +88,9 @@ stages:
       - data/fingerprints/inventory.json
       - data/parsed
       - data/vocabulary
-    params: [vocabulary.held_out, inventory]
+    params:
+      - vocabulary.held_out
+      - inventory
     outs:
       - data/inventory
 
@@ -93,7 +103,9 @@ stages:
         - data/fingerprints/train@${item}.json
         - data/vocabulary
         - data/shards
-      params: [training, '${item}']
+      params:
+        - training
+        - ${item}
       outs:
         - data/weights/${item}
         - results/curves/${item}.csv
@@ -107,7 +119,9 @@ stages:
         - data/fingerprints/train-control@${item}.json
         - data/vocabulary
         - data/shards
-      params: [training, cphrase]
+      params:
+        - training
+        - cphrase
       outs:
         - data/weights/${item}
         - results/curves/${item}.csv
@@ -122,7 +136,9 @@ stages:
       - data/fingerprints/train-seed@${item.model}-${item.seed}.json
       - data/vocabulary
       - data/shards
-    params: [training, '${item.model}']
+    params:
+      - training
+      - ${item.model}
     outs:
       - data/weights/${item.model}-seed${item.seed}
       - results/curves/${item.model}-seed${item.seed}.csv
@@ -136,7 +152,10 @@ stages:
         - data/fingerprints/train-dimension@${item}.json
         - data/vocabulary
         - data/shards
-      params: [training, fct.start, '${fct.start}']
+      params:
+        - training
+        - fct.start
+        - ${fct.start}
       outs:
         - data/weights/${fct.start}-d${item}
         - results/curves/${fct.start}-d${item}.csv
@@ -147,7 +166,8 @@ stages:
     deps:
       - data/fingerprints/clusters.json
       - data/weights/skipgram
-    params: [clusters]
+    params:
+      - clusters
     outs:
       - data/clusters
 
@@ -161,7 +181,9 @@ stages:
         - data/weights/${fct.start}
         - data/clusters
         - data/phrases
-      params: [training, fct]
+      params:
+        - training
+        - fct
       outs:
         - data/weights/${item}
         - results/curves/${item}.csv
@@ -176,7 +198,10 @@ stages:
         - data/vocabulary
         - data/shards
         - data/clusters
-      params: [training, tree_fct, finishing]
+      params:
+        - training
+        - tree_fct
+        - finishing
       outs:
         - data/weights/${item}
         - results/curves/${item}.csv
@@ -190,7 +215,8 @@ stages:
         - data/fingerprints/count@${item}.json
         - data/parsed
         - data/vocabulary
-      params: [vocabulary.held_out]
+      params:
+        - vocabulary.held_out
       outs:
         - data/weights/${item}
 
@@ -203,7 +229,11 @@ stages:
         - data/fingerprints/train-peer@${item}.json
         - data/vocabulary
         - data/shards
-      params: ['gensim.${item}', training.dimension, training.seed, training.workers]
+      params:
+        - gensim.${item}
+        - training.dimension
+        - training.seed
+        - training.workers
       outs:
         - data/weights/gensim-${item}
 
@@ -213,7 +243,9 @@ stages:
     always_changed: true
     deps:
       - data/fingerprints/benchmarks.json
-    params: [evaluation.tasks, evaluation.pairs]
+    params:
+      - evaluation.tasks
+      - evaluation.pairs
     outs:
       - data/benchmarks
 
@@ -226,7 +258,10 @@ stages:
         - data/fingerprints/yardstick@${item}.json
         - data/benchmarks
         - data/vocabulary
-      params: ['${item}', evaluation.tasks, evaluation.pairs]
+      params:
+        - ${item}
+        - evaluation.tasks
+        - evaluation.pairs
       outs:
         - data/weights/${item}
 
@@ -237,7 +272,17 @@ stages:
       - data/fingerprints/perplexity.json
       - data/weights
       - data/phrases
-    params: [fct.start, word_models, controls, phrase_models, tree_models, count_models, extra_seeds, extra_dimensions, peers, yardsticks]
+    params:
+      - fct.start
+      - word_models
+      - controls
+      - phrase_models
+      - tree_models
+      - count_models
+      - extra_seeds
+      - extra_dimensions
+      - peers
+      - yardsticks
     outs:
       - results/perplexity.json
 
@@ -248,7 +293,18 @@ stages:
     deps:
       - data/fingerprints/supervised-inputs.json
       - data/weights
-    params: [supervised, word_models, controls, phrase_models, tree_models, count_models, extra_seeds, extra_dimensions, peers, yardsticks, fct.start]
+    params:
+      - supervised
+      - word_models
+      - controls
+      - phrase_models
+      - tree_models
+      - count_models
+      - extra_seeds
+      - extra_dimensions
+      - peers
+      - yardsticks
+      - fct.start
     outs:
       - data/supervised/inputs:
           cache: false
@@ -262,7 +318,12 @@ stages:
       - data/parser
       - data/phrases
       - data/vocabulary
-    params: [supervised.tasks, supervised.pairs, supervised.ppdb_pack, supervised.candidates, parser]
+    params:
+      - supervised.tasks
+      - supervised.pairs
+      - supervised.ppdb_pack
+      - supervised.candidates
+      - parser
     outs:
       - data/pairs
 
@@ -277,7 +338,21 @@ stages:
         - data/pairs/${item}
         - data/clusters
         - data/phrases
-      params: [supervised.rows, supervised.studies, supervised.candidates, supervised.learning_rates, supervised.epochs, supervised.joint_weights, supervised.folds, supervised.negatives, supervised.corpus_phrases, fct.start, training.dimension, extra_dimensions, fct.negatives, training.seed]
+      params:
+        - supervised.rows
+        - supervised.studies
+        - supervised.candidates
+        - supervised.learning_rates
+        - supervised.epochs
+        - supervised.joint_weights
+        - supervised.folds
+        - supervised.negatives
+        - supervised.corpus_phrases
+        - fct.start
+        - training.dimension
+        - extra_dimensions
+        - fct.negatives
+        - training.seed
       outs:
         - data/supervised/${item}
 
@@ -292,7 +367,21 @@ stages:
         - data/pairs/${key}
         - data/clusters
         - data/phrases
-      params: [supervised.rows, supervised.studies, supervised.candidates, supervised.learning_rates, supervised.epochs, supervised.joint_weights, supervised.folds, supervised.negatives, supervised.corpus_phrases, fct.start, training.dimension, extra_dimensions, fct.negatives, training.seed]
+      params:
+        - supervised.rows
+        - supervised.studies
+        - supervised.candidates
+        - supervised.learning_rates
+        - supervised.epochs
+        - supervised.joint_weights
+        - supervised.folds
+        - supervised.negatives
+        - supervised.corpus_phrases
+        - fct.start
+        - training.dimension
+        - extra_dimensions
+        - fct.negatives
+        - training.seed
       outs:
         - data/supervised/${key}
 
@@ -306,7 +395,20 @@ stages:
       - data/parser
       - data/parsed
       - data/vocabulary
-    params: [word_models, controls, phrase_models, tree_models, count_models, extra_seeds, extra_dimensions, peers, yardsticks, evaluation, finishing, parser, vocabulary.held_out]
+    params:
+      - word_models
+      - controls
+      - phrase_models
+      - tree_models
+      - count_models
+      - extra_seeds
+      - extra_dimensions
+      - peers
+      - yardsticks
+      - evaluation
+      - finishing
+      - parser
+      - vocabulary.held_out
     outs:
       - results/scores
 
@@ -320,7 +422,20 @@ stages:
       - data/inventory
       - data/supervised
       - results/scores
-    params: [word_models, controls, phrase_models, tree_models, count_models, extra_seeds, extra_dimensions, peers, yardsticks, supervised.pairs, corpus.sources, parser.models, vocabulary]
+    params:
+      - word_models
+      - controls
+      - phrase_models
+      - tree_models
+      - count_models
+      - extra_seeds
+      - extra_dimensions
+      - peers
+      - yardsticks
+      - supervised.pairs
+      - corpus.sources
+      - parser.models
+      - vocabulary
     outs:
       - models
 
@@ -336,7 +451,19 @@ stages:
       - results/scores
       - results/perplexity.json
       - results/curves
-    params: [word_models, controls, phrase_models, tree_models, count_models, extra_seeds, extra_dimensions, peers, yardsticks, supervised.tasks, supervised.pairs, supervised.ppdb_pack]
+    params:
+      - word_models
+      - controls
+      - phrase_models
+      - tree_models
+      - count_models
+      - extra_seeds
+      - extra_dimensions
+      - peers
+      - yardsticks
+      - supervised.tasks
+      - supervised.pairs
+      - supervised.ppdb_pack
     outs:
       - results/tables
       - results/report.html

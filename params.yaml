@@ -17,7 +17,7 @@ peers: []  # gensim's skipgram, cbow, fasttext; needs the peers extra
 yardsticks: []  # minilm is a transformer; needs the peers extra
 
 corpus:
-  sources: [catalogue:quick-start]  # files, folders, globs, URLs, catalogue:wikipedia
+  sources: ['catalogue:quick-start']  # files, folders, globs, URLs, catalogue:wikipedia
   exclude: [readme, readme.*, 0readme.*, 'licen[cs]e', 'licen[cs]e.*', '*.dtd', '*sums', '*sums.txt']  # names to skip inside folders and archives, in any case
   quarantine: {}  # files that retrain set aside, {name: digest}; each is read again once it changes
   format: auto  # auto tells each file's format from its content

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import yaml
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.representer import RoundTripRepresenter
 
@@ -19,6 +20,7 @@ from phrasemill.text.decoding import decode
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#.*\S", re.MULTILINE)
 _INDENT = re.compile(r"^( {2,8})\w", re.MULTILINE)
+_WIDTH = 1 << 30
 _REMEDY = "indent with spaces, give each key once, and quote values that hold `:`, `*` or `#`"
 
 
@@ -32,10 +34,10 @@ _Representer.add_representer(
 
 
 def _yaml(indent: int = 2) -> YAML:
-    yaml = YAML()
-    yaml.Representer, yaml.preserve_quotes, yaml.width = _Representer, True, 1 << 30
-    yaml.indent(mapping=indent, sequence=indent + 2, offset=indent)
-    return yaml
+    editor = YAML()
+    editor.Representer, editor.preserve_quotes, editor.width = _Representer, True, _WIDTH
+    editor.indent(mapping=indent, sequence=indent + 2, offset=indent)
+    return editor
 
 
 def parse_yaml(text: str, place: object, *, editable: bool = False) -> Any:
@@ -56,13 +58,15 @@ def as_yaml(document: object, indent: int = 2) -> str:
     return text.getvalue()
 
 
-def on_one_line(value: Any) -> Any:
-    """A list or a mapping that will be written in brackets."""
-    if not isinstance(value, list | dict):
-        return value
-    node = CommentedSeq(value) if isinstance(value, list) else CommentedMap(value)
-    node.fa.set_flow_style()
-    return node
+def flow_text(value: object) -> str:
+    """On one line. PyYAML quotes all that either version of YAML could misread, so any program can read it."""
+    text = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, width=_WIDTH, sort_keys=False)
+    return text.strip()[1:-1]
+
+
+def on_one_line(value: object) -> Any:
+    """To be put into an editable document."""
+    return parse_yaml(f"[{flow_text(value)}]", "a value", editable=True)[0]
 
 
 def rewrite(path: Path, text: str) -> None:

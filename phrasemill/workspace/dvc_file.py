@@ -8,7 +8,7 @@ from ruamel.yaml.comments import CommentedMap
 from phrasemill.settings import Settings
 from phrasemill.settings.keys import value_at
 from phrasemill.settings.pinning import written_value
-from phrasemill.settings.yaml_text import as_yaml, on_one_line
+from phrasemill.settings.yaml_text import as_yaml
 from phrasemill.workspace import layout
 from phrasemill.workspace.declaration import VARIABLE, Stage, fingerprint_path, job_name
 from phrasemill.workspace.stages import STAGES, planned_jobs
@@ -50,7 +50,7 @@ def _entry(stage: Stage) -> dict[str, Any]:
         "cmd": " ".join(["exec", COMMAND, stage.name, *items]),
         "always_changed": stage.always,
         "deps": named(fingerprint_path(job_name(stage, items)), *stage.reads),
-        "params": on_one_line(named(*stage.keys)),
+        "params": named(*stage.keys),
         "outs": outputs if stage.cached else [{output: {"cache": False}} for output in outputs],
         "metrics": named(*stage.metrics),
     }

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.settings.yaml_text import on_one_line
 from phrasemill.workspace import layout
 from phrasemill.workspace.dvc_file import COMMAND, PLOTS, VERSION, stage_entries
 
@@ -55,7 +54,7 @@ def _update(stage: Any, wanted: Mapping[str, Any], is_older: bool) -> bool:
         new["meta"] = {**stage.get("meta", {}), **wanted["meta"]}
     changed = {key: value for key, value in new.items() if stage.get(key) != value}
     for key, value in changed.items():
-        stage[key] = on_one_line(value) if key == "params" else value
+        stage[key] = value
     return bool(changed)
 
 

@@ -30,7 +30,11 @@ def test_a_bad_setting_is_named(assignment, message):
 
 @pytest.mark.parametrize("profile", profile_names())
 def test_written_settings_read_back(tmp_path, profile):
-    settings = profile_settings(profile, ["my corpus/é: #1, [a]*.txt", "no"], ["cphrase.subsample=1e-5"])
+    settings = profile_settings(
+        profile,
+        ["my corpus/é: #1, [a]*.txt", "no"],
+        ["cphrase.subsample=1e-5", "supervised.pairs={a: b.csv}"],
+    )
     (tmp_path / "params.yaml").write_text(render_settings(settings), encoding="utf-8")
     assert load_settings(tmp_path / "params.yaml") == settings
     assert settings.cphrase.subsample == 0.00001
