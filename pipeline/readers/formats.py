@@ -32,6 +32,9 @@ from phrasemill.pipeline.readers.xml_stream import root_element
 
 _HEAD_BYTES = 1 << 16
 _PACKED_SUFFIX = re.compile(r"(?:\.(?:gz|bz2|xz|zst))+$")
+_CODE_SUFFIX = re.compile(
+    r"\.(?:py|ipynb|c|h|[ch]pp|java|rs|rb|[jt]sx?|css|sh|sql|tex|bib|ya?ml|toml|ini|cfg)"
+)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _FOREIGN = {
     b"%PDF-": "a PDF file, which is binary",
@@ -89,6 +92,8 @@ def detect(source: Input) -> str:
         raise _refusal(source, f"this is {kind}")
     text = _head_text(head, source)
     suffix = PurePosixPath(_PACKED_SUFFIX.sub("", source.place.lower())).suffix
+    if _CODE_SUFFIX.fullmatch(suffix):
+        raise _not_running_text(source, f"program code or settings, by its {suffix}")
     by_suffix = next((name for name, known in FORMATS.items() if suffix in known.suffixes), None)
     is_page = by_suffix in ("html", "markdown")
     for name, candidate in FORMATS.items():
@@ -137,9 +142,13 @@ def _refuse_markup(text: str, source: Input) -> None:
         raise _refusal(source, f"this is XML of no known format (its root is <{root}>)")
 
 
+def _not_running_text(source: Input, layout: str) -> PhrasemillError:
+    remedy = (
+        "extract its text, add its name to corpus.exclude, or set corpus.format=plain to read it as it is"
+    )
+    return PhrasemillError(source.place, f"this is not running text: it looks like {layout}", remedy)
+
+
 def _refuse_layout(text: str, source: Input) -> None:
     if layout := layout_of(text):
-        remedy = (
-            "extract its text, add its name to corpus.exclude, or set corpus.format=plain to read it as it is"
-        )
-        raise PhrasemillError(source.place, f"this is not running text: it looks like {layout}", remedy)
+        raise _not_running_text(source, layout)

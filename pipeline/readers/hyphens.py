@@ -32,10 +32,10 @@ def mend_broken_words(text: str, counts: Counter[str]) -> str:
 
 
 def _joint(before: str, after: str, gap: str) -> str:
-    if gap[0] == "\xad":
+    if gap[0] == "\xad" and "\n" in gap:
         return ""
     if after in _AFTER_SUSPENDED_HYPHEN:
-        return "- "
+        return "- " if "\n" in gap else gap
     if not (after.islower() or (before + after).isupper()) or not after.isalpha():
         return "-" if "\n" in gap else gap
     first, second, english = before.lower(), after.lower(), _english()

@@ -4,13 +4,19 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator
-from itertools import chain, count, zip_longest
+from itertools import chain, count, islice, zip_longest
 from typing import IO, Any
 
 from phrasemill.pipeline.readers import json_stream
 from phrasemill.pipeline.readers.columns import SAMPLE_RECORDS, Columns, Numbered
 from phrasemill.pipeline.readers.fields import Path, as_record
-from phrasemill.pipeline.readers.json_wrappers import Collection, is_by_column, members_of, record_collections
+from phrasemill.pipeline.readers.json_wrappers import (
+    Collection,
+    is_by_column,
+    list_on_page,
+    members_of,
+    record_collections,
+)
 from phrasemill.pipeline.readers.records import Document, Input
 from phrasemill.text.lookahead import take_sample
 
@@ -56,10 +62,24 @@ def objects_by_line(source: Input) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def _documents(source: Input, records: Iterator[Numbered], within: str = "") -> Iterator[Document]:
+    first = list(islice(records, 1))
+    records = chain(first, records)
+    if first and not within and (within := list_on_page(first[0][1]) or ""):
+        records = _on_pages(records, within, source)
     if sample := take_sample(records, SAMPLE_RECORDS, lambda record: len(str(record))):
         yield from Columns([record for _, record in sample], source, within=within).documents(
             chain(sample, records)
         )
+
+
+def _on_pages(pages: Iterator[Numbered], key: str, source: Input) -> Iterator[Numbered]:
+    for position, page in pages:
+        if isinstance(items := page.get(key), list):
+            yield from (
+                (f"{position}.{number}", as_record(item)) for number, item in enumerate(items, start=1)
+            )
+        else:
+            source.broken(position, f"no list {key!r}", ", ".join(page))
 
 
 def read_lines(source: Input) -> Iterator[Document]:

@@ -1,8 +1,8 @@
 """Where the records lie in a JSON file that is one object. Judged on an outline of it."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.column_choice import is_body_name, is_text_name, prose_words, survey
@@ -12,6 +12,8 @@ from phrasemill.pipeline.readers.records import Input
 
 Collection = list[Any] | dict[str, Any]
 
+_MOST_PARTS = 20
+_PAGE_KEYS = re.compile("data|items|results|records|rows|hits|documents|articles|posts|statuses", re.I)
 _PARTS_OF_A_DOCUMENT = re.compile("paragraphs|sentences|lines|text|body|content", re.I)
 
 
@@ -41,8 +43,30 @@ def is_by_column(outline: dict[str, Any]) -> bool:
     )
 
 
+def _has_parts(value: dict[str, Any]) -> bool:
+    """A few lists of records, such as one for each year."""
+    first = next(iter(value.values()))
+    return (
+        len(value) <= _MOST_PARTS
+        and isinstance(first, list)
+        and any(isinstance(item, dict) for item in first)
+    )
+
+
+def list_on_page(record: Mapping[str, object]) -> str | None:
+    """The key of the records, if `record` is only a page of an API's answer."""
+    if any(map(is_body_name, record)):
+        return None
+    lists = (key for key, value in record.items() if isinstance(value, list) and _PAGE_KEYS.fullmatch(key))
+    return next(
+        (key for key in lists if all(isinstance(item, dict) for item in cast(Any, record[key]))), None
+    )
+
+
 def _collections(value: object, path: Path = ()) -> Iterator[tuple[Path, Collection]]:
-    if isinstance(value, list) or (isinstance(value, dict) and is_keyed_by_id(value)):
+    if isinstance(value, list) or (
+        isinstance(value, dict) and is_keyed_by_id(value) and not _has_parts(value)
+    ):
         yield path, value
     elif isinstance(value, dict):
         for key, item in value.items():

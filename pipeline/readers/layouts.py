@@ -34,11 +34,13 @@ _LAYOUTS = [
         r"""
         \s* (?: [\w.\[\]"'$-]+ \s?[-+:]?=\s? [^\s=] | [\w.]+\(.*\)[;:]?$ | .*(?:\{|\);|\},?)$ | \[[\w.\s-]+\]$
         | \\[a-z]+[{\[] | (?:import|package|\#include|using)\s[\w.<"]\S*$ | from\s\S+\simport\s
-        | (?:def|class|function)\s\w+[(:] | return(?:\s\S+)?$ | INSERT\sINTO\s | "[^"]+":\s )
+        | (?:def|class|function)\s\w+[(:] | return(?:\s\S+)?$ | INSERT\sINTO\s
+        | \#(?:define|if|endif|!/) | "[^"]+":\s )
         """,
     ),
 ]
 _PATTERNS = [(name, share, re.compile(pattern, re.VERBOSE)) for name, share, pattern in _LAYOUTS]
+_COMMENT = re.compile(r"\s*(?:#(?: |$)|//|/\*)| \*")
 _FIELD = re.compile(r"\s*(?:- )?([A-Za-z][\w/;=-]{0,30}(?: [\w-]{1,15}){0,2}): *(?!//)(.*)")
 _WORD = re.compile(r"[\W_]{0,4}[^\W\d_]{1,30}(?:[-'’.,/&—–]{1,3}[^\W\d_]{1,30}){0,5}[\W_]{0,6}")
 # What the cleaning step will remove, and scripts that have no spaces.
@@ -50,6 +52,7 @@ _FEWEST_CHARACTERS = 40
 def layout_of(head: str) -> str | None:
     """What the start of a file looks like, if it is not running text."""
     lines = [line[:500].rstrip() for line in head.split("\n") if line.strip()]
+    lines = [line for line in lines if not _COMMENT.match(line)]
     lines = lines[:: len(lines) // _SAMPLE_LINES + 1]
     for name, share, pattern in _PATTERNS:
         # An indented line continues the one above.

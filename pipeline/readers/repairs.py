@@ -38,9 +38,9 @@ _OWN_BACKSLASH = re.compile(
 )
 
 _SPLIT_MARK = re.compile(r" ?@([-,.])@ ?")
-_PLACEHOLDER = re.compile(
-    r"<(?:unk|UNK|pad|PAD|eos|EOS|bos|BOS|/?s)>|<\|\w{2,20}\|>|\[(?:UNK|CLS|SEP|PAD|MASK)\]"
-)
+# Alone, `[PAD]` or `[SEP]` is more likely an abbreviation.
+_PLACEHOLDER = re.compile(r"<(?:unk|UNK|pad|eos|EOS|bos|/?s)>|<\|\w{2,20}\|>|\[UNK\]")
+_BERT_PLACEHOLDER = re.compile(r"\[(?:CLS|SEP|PAD|MASK)\]")
 _BRACKET_NAMES = {"LRB": "(", "RRB": ")", "LSB": "[", "RSB": "]", "LCB": "{", "RCB": "}"}
 _BRACKET_NAME = re.compile(rf"-({'|'.join(_BRACKET_NAMES)})-", re.I)
 _HEADING = re.compile(r"^ *(?:#{2,6} +(?=\w)|(?:= ?){1,6}+ ?(\w[^=\n]{0,200}?)(?: ?=){1,6} *$)", re.M)
@@ -52,7 +52,7 @@ _FORUM_TAG = re.compile(
 )
 # `__init__` is a name, so two underscores count only round several words.
 _EMPHASIS = re.compile(
-    r"(?<![\w*/\\])(\*{1,3}|_|__(?=[^_ ]{1,40} ))(?=[^\W_])([^*_\n]{1,300}?)(?<![\s(\[,/-])\1(?![\w*])"
+    r"(?<![^\s(\[\"'“‘—-])(\*{1,3}|_|__(?=[^_ ]{1,40} ))(?=[^\W_])([^*_\n]{1,300}?)(?<![\s(\[,/-])\1(?![\w*])"
 )
 
 
@@ -87,7 +87,12 @@ def mend_encoding(text: str, counts: Counter[str]) -> str:
         return text
     lines = text.split("\n")
     for number, line in enumerate(lines):
-        if not line.isascii() and is_bad(line) and (mended := ftfy.fix_encoding(line)) != line:
+        # A lone `Â` may be a letter in a formula.
+        if (
+            not line.isascii()
+            and is_bad(line.replace(" Â ", " "))
+            and (mended := ftfy.fix_encoding(line)) != line
+        ):
             lines[number] = mended
             counts["twice-encoded lines mended"] += 1
     return "\n".join(lines)
@@ -192,6 +197,8 @@ def _remove_tokeniser_marks(held: _Text) -> None:
         held.replace("tokeniser marks removed", _SPLIT_MARK, r"\1")
     if held.has("<["):
         held.replace("tokeniser marks removed", _PLACEHOLDER, " ")
+    if "[CLS]" in held.text and "[SEP]" in held.text:
+        held.replace("tokeniser marks removed", _BERT_PLACEHOLDER, " ")
     if "B-" in held.text or "b-" in held.text:
         held.replace("tokeniser marks removed", _BRACKET_NAME, lambda name: _BRACKET_NAMES[name[1].upper()])
 

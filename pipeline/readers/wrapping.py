@@ -47,6 +47,8 @@ def _wrap_width(sample: list[str]) -> int:
     width = lengths[len(lengths) * 19 // 20]
     if width > _WIDEST or 12 * sum(len(_SENTENCE_END.findall(line)) for line in sample) < len(lengths):
         return 0
+    if _is_exactly_filled(sample, pairs, lengths[-1]):
+        return lengths[-1]
     dangling = [_DANGLING.search(line[-8:]) for line, _ in cut]
     # A small letter says something only where sentences start with capitals.
     starts = [
@@ -64,6 +66,17 @@ def _wrap_width(sample: list[str]) -> int:
     full = sum(_is_full(*pair, width) for pair in cut)
     is_even = full >= 0.85 * len(cut) >= 0.4 * len(pairs)
     return width if continued >= 0.4 * len(pairs) or (is_even and continued >= 0.15 * len(cut)) else 0
+
+
+def _is_exactly_filled(sample: list[str], pairs: list[tuple[str, str]], width: int) -> bool:
+    """The only sign in a short text of one case: no line has room for more, and paragraphs end in a stop."""
+    text = "\n".join(sample).strip()
+    return (
+        (text.islower() or text.isupper())
+        and all(paragraph.rstrip("\"'”’)\n").endswith(".") for paragraph in text.split("\n\n"))
+        and all(len(line) + 1 + len(following.split(None, 1)[0]) > width for line, following in pairs)
+        and 2 * sum(_ends_sentence(line) for line, _ in pairs) < len(pairs)
+    )
 
 
 def _starts_small(line: str) -> bool:

@@ -82,6 +82,8 @@ def test_residue_is_mended_and_counted(dirty, mended, counts, suffix):
         "A naïve café in São Paulo, Ångström’s “CAFÉ” at 20 °C ± 2 µm × 3.",
         "Fill in the ____ and ask @ann-@bo: it is f***ing a**.",
         "So x = 20 and y=3D models.",
+        "Peripheral arterial disease [PAD] costs 7%*12% + 35%*8%.",
+        "For operators Â and B̂ it holds.",
     ],
 )
 def test_clean_text_is_unchanged(text):
@@ -169,6 +171,12 @@ def test_wrapped_prose_is_joined_and_counted(case, width):
     lines = textwrap.wrap(paragraph, width)
     (document,), tally = read("\n".join(lines))
     assert (document.text, tally.counts) == (paragraph, {"wrapped lines joined": len(lines) - 1})
+
+
+def test_short_wrapped_text_in_lower_case():
+    assert texts("otters eat fish every day near\nsmall rivers beside old stone\nmills.") == [
+        "otters eat fish every day near small rivers beside old stone mills."
+    ]
 
 
 def test_list_after_wrapped_prose_keeps_its_lines():

@@ -58,6 +58,11 @@ def test_odd_text_is_still_text(text):
     assert texts(text) == [text.strip()]
 
 
+def test_source_file_is_refused_however_much_prose_it_has():
+    with pytest.raises(PhrasemillError, match=r"^a\.py: this is not running text"):
+        read(f'"""{FIRST}"""', "a.py")
+
+
 def test_book_is_read_between_its_marks():
     book = "Title: Mill\nLicence text.\n*** START OF MILL ***\n\n{}\n*** END OF MILL ***\nGive.\n"
     documents, tally = read(book.format(FIRST) + book.format(SECOND))

@@ -51,6 +51,8 @@ LAYOUTS = {
     "lists by column": {"label": ["a", "b"], "text": BOTH},
     "keyed by name": {"cafe": RECORDS[0], "otter": RECORDS[1]},
     "keyed by file": {"cafe.txt": FIRST, "otter.txt": SECOND},
+    "years": {"2020": RECORDS[:1], "2021": RECORDS[1:]},
+    "pages": [{"data": [record], "meta": {"next": "a"}} for record in RECORDS],
     "splits": {"train": RECORDS[:1], "test": RECORDS[1:]},
     "search hits": {
         "took": 3,
