@@ -16,6 +16,7 @@ from phrasemill.pipeline.sources.objects import WILDCARD
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.storage.buckets import is_bucket_address
 from phrasemill.storage.locations import FileInfo, Location
+from phrasemill.workspace import layout
 
 
 @dataclass(frozen=True)
@@ -131,17 +132,26 @@ def _entry(
     path: Path, root: Path, settings: CorpusSettings, above: frozenset[Path]
 ) -> Iterator[tuple[Path | None, str]]:
     name = path.relative_to(root).as_posix()
-    if is_stray(name, settings.exclude):
+    if is_stray(name, settings.exclude) or _is_workspaces_own(path, root):
         yield None, name
     elif path.is_file():
         yield path, name
     elif not path.exists():
         raise PhrasemillError(path, "this link leads nowhere", "mend it, or add its name to corpus.exclude")
-    elif not path.is_dir() or ((path / "dvc.yaml").exists() and (path / "params.yaml").exists()):
-        # A workspace inside the corpus's folder must not read its own outputs.
+    elif not path.is_dir():
         yield None, name
     else:
         yield from _walk(path, root, settings, above)
+
+
+def _is_workspaces_own(path: Path, root: Path) -> bool:
+    """A workspace must not read its outputs: one inside the corpus is skipped whole, one round it in part."""
+    parts = path.relative_to(root).parts
+    own = (*layout.OWNED, layout.RELEASES.name, layout.PARAMS.name, layout.DVC_FILE.name, "dvc.lock")
+    folders = [root.joinpath(*parts[:depth]) for depth in range(0 if parts[0] in own else 1, len(parts) + 1)]
+    return any(
+        (folder / layout.DVC_FILE).exists() and (folder / layout.PARAMS).exists() for folder in folders
+    )
 
 
 def _walk(

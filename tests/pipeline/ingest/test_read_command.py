@@ -33,6 +33,18 @@ def test_trees_are_printed_beside_their_words(tmp_path):
     assert len(document["trees"]) == 2
 
 
+@pytest.mark.parametrize("source", ["**/*.md", "work/**/*.md", "work", "."])
+def test_workspaces_outputs_are_no_part_of_its_corpus(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    notes = "work/notes" if source.startswith("work") else "notes"
+    for name in ("work/dvc.yaml", "work/params.yaml", "work/results/tables.md", f"{notes}/a.md"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"Text of {name}")
+    printed, summary = read(source)
+    assert [row["id"] for row in printed] == ["notes/a.md"]
+    assert "stray file" in summary
+
+
 def test_settings_apply_and_are_checked(tmp_path):
     (tmp_path / "a").write_text("One.\nTwo.\n")
     assert [row["id"] for row in read(tmp_path / "a", "--set", "corpus.plain_document=line")[0]] == [
