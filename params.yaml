@@ -18,7 +18,7 @@ yardsticks: []  # minilm is a transformer; needs the peers extra
 
 corpus:
   sources: ['catalogue:quick-start']  # files, folders, globs, URLs, catalogue:wikipedia
-  exclude: [readme, readme.*, 0readme.*, 'licen[cs]e', 'licen[cs]e.*', '*.dtd', '*sums', '*sums.txt']  # names to skip inside folders and archives, in any case
+  exclude: [readme, readme.*, '0readme.*', 'licen[cs]e', 'licen[cs]e.*', '*.dtd', '*sums', '*sums.txt']  # names to skip inside folders and archives, in any case
   quarantine: {}  # files that retrain set aside, {name: digest}; each is read again once it changes
   format: auto  # auto tells each file's format from its content
   encoding: auto  # auto reads UTF-8, UTF-16 and Windows-1252; or name one, such as cp1250
@@ -136,7 +136,7 @@ evaluation:
   pairs: {}  # your own rated pairs: {NAME: rated.csv} is scored like a task
   extra_rows: [sif]  # other ways to make sentence vectors: sif, pv-dbow, plf
   analyses: [lengths, neighbours]  # lengths compares the vectors of cphrase and cbow
-  neighbours_of: [civil, war, civil war]  # the words and phrases of the neighbour table
+  neighbours_of: [civil, war, 'civil war']  # the words and phrases of the neighbour table
   plf_words: 50000000  # PLF counts in about this many words at most
 
 warm_start:

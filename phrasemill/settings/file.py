@@ -13,7 +13,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
 from phrasemill.settings.keys import named_paths
 from phrasemill.settings.section import Mark
-from phrasemill.settings.yaml_text import flow_text, read_yaml, rewrite
+from phrasemill.settings.yaml_text import as_yaml, on_one_line, read_yaml, rewrite
 from phrasemill.text.decoding import decode
 from phrasemill.workspace.layout import OWNED
 
@@ -82,4 +82,4 @@ def _lines(section: BaseModel, indent: str) -> Iterator[str]:
             yield f"{gap}{indent}{name}:{comment}"
             yield from _lines(value, indent + "  ")
         else:
-            yield f"{gap}{indent}{name}: {flow_text(plain[name])}{comment}"
+            yield f"{gap}{indent}{as_yaml({name: on_one_line(plain[name])}).strip()}{comment}"

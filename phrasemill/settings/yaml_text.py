@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import yaml
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.representer import RoundTripRepresenter
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.storage.files import publishing
@@ -20,7 +20,7 @@ from phrasemill.text.decoding import decode
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#.*\S", re.MULTILINE)
 _INDENT = re.compile(r"^( {2,8})\w", re.MULTILINE)
-_WIDTH = 1 << 30
+_PLAIN = re.compile(r"(?!(yes|no|on|off)$)[a-z/][\w./*-]*", re.IGNORECASE)
 _REMEDY = "indent with spaces, give each key once, and quote values that hold `:`, `*` or `#`"
 
 
@@ -35,7 +35,7 @@ _Representer.add_representer(
 
 def _yaml(indent: int = 2) -> YAML:
     editor = YAML()
-    editor.Representer, editor.preserve_quotes, editor.width = _Representer, True, _WIDTH
+    editor.Representer, editor.preserve_quotes, editor.width = _Representer, True, 1 << 30
     editor.indent(mapping=indent, sequence=indent + 2, offset=indent)
     return editor
 
@@ -58,15 +58,18 @@ def as_yaml(document: object, indent: int = 2) -> str:
     return text.getvalue()
 
 
-def flow_text(value: object) -> str:
-    """On one line. PyYAML quotes all that either version of YAML could misread, so any program can read it."""
-    text = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, width=_WIDTH, sort_keys=False)
-    return text.strip()[1:-1]
-
-
 def on_one_line(value: object) -> Any:
-    """To be put into an editable document."""
-    return parse_yaml(f"[{flow_text(value)}]", "a value", editable=True)[0]
+    """To be put into a document. Text that a reader of YAML 1.1, such as PyYAML, could misread is quoted."""
+    if isinstance(value, str) and not _PLAIN.fullmatch(value):
+        return (SingleQuotedScalarString if value.isprintable() else DoubleQuotedScalarString)(value)
+    if isinstance(value, dict):
+        node: Any = CommentedMap({on_one_line(key): on_one_line(item) for key, item in value.items()})
+    elif isinstance(value, list):
+        node = CommentedSeq(map(on_one_line, value))
+    else:
+        return value
+    node.fa.set_flow_style()
+    return node
 
 
 def rewrite(path: Path, text: str) -> None:
