@@ -26,6 +26,7 @@ corpus:
   plain_document: file  # a document of plain text is a file, a line or a paragraph
   line_breaks: auto  # auto joins hard-wrapped lines; keep joins none; join joins all up to a blank line
   gigaword_types: [story]  # any of story, multi, advis, other
+  keep_private: false  # true leaves e-mail addresses, phone and card numbers and secret links in the text
   max_words: null  # stop at about this many words; null reads all
   max_broken_share: 0.05  # fail if more of the records are broken
   shard_words: 100000  # mean words in a shard

@@ -15,6 +15,7 @@ from phrasemill.model.variants import is_content
 from phrasemill.retraining.alignment import rotation_onto, shared_terms
 from phrasemill.retraining.record import Release
 from phrasemill.storage.files import write_json, write_text
+from phrasemill.text.private import may_be_private
 from phrasemill.workspace import layout
 
 REPORT = "drift.md"
@@ -56,9 +57,11 @@ def _counts(model: Model | None) -> tuple[dict[str, int], dict[str, int]]:
     return dict(words), dict(zip(model.inventory.texts, model.inventory.counts, strict=True))
 
 
-def _only_in(own: Mapping[str, int], other: Mapping[str, int]) -> Turnover:
+def _only_in(own: Mapping[str, int], other: Mapping[str, int], is_old: bool = False) -> Turnover:
     terms = [term for term in own if term not in other]
-    return Turnover(count=len(terms), commonest={term: own[term] for term in terms[:_LISTED]})
+    # An earlier release may be from before private strings were masked.
+    listed = [term for term in terms if not (is_old and may_be_private(term))][:_LISTED]
+    return Turnover(count=len(terms), commonest={term: own[term] for term in listed})
 
 
 def _moves(old: Model, new: Model) -> list[Move]:
@@ -69,7 +72,8 @@ def _moves(old: Model, new: Model) -> list[Move]:
     rows = [row for row in cosines.argsort(kind="stable") if is_content(keys[row])][:_MOVED]
 
     def neighbours(model: Model, key: str) -> list[str]:
-        return [found.text for found in model.most_similar(Phrase(key.split(" ")), _NEIGHBOURS)]
+        found = model.most_similar(Phrase(key.split(" ")), _NEIGHBOURS)
+        return [text for text, _ in found if model is new or not may_be_private(text)]
 
     return [
         Move(
@@ -99,9 +103,9 @@ def measure_drift(draft: Path, release: Release, previous: Release | None) -> Dr
         }
     terms = {
         "new words": _only_in(words, old_words),
-        "vanished words": _only_in(old_words, words),
+        "vanished words": _only_in(old_words, words, is_old=True),
         "new phrases": _only_in(phrases, old_phrases),
-        "vanished phrases": _only_in(old_phrases, phrases),
+        "vanished phrases": _only_in(old_phrases, phrases, is_old=True),
     }
     return Drift(release=release.name, previous=release.previous, terms=terms, moved=moved, scores=scores)
 

@@ -25,6 +25,7 @@ from phrasemill.settings import Settings
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.storage.stores import StorageError
 from phrasemill.text.normalization import normalize
+from phrasemill.text.private import MASK
 from phrasemill.workspace import layout
 
 _DOCUMENTS = "documents.safetensors"
@@ -80,7 +81,7 @@ def _count_new(release: Release, names: Container[str]) -> tuple[int, Counter[st
         if not len(table):
             continue
         words = word_keys(flat_values(table["tokens"]))
-        is_unknown = np.array([word not in known for word in words.dictionary.to_pylist()])
+        is_unknown = np.array([word not in known and word != MASK for word in words.dictionary.to_pylist()])
         so_far = np.concatenate([[0], is_unknown[words.indices.to_numpy()].cumsum()])
         firsts = np.flatnonzero(table["sentence"].to_numpy() == 0)
         edges = list_offsets(table["tokens"])[[*firsts, -1]]

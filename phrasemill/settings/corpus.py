@@ -82,6 +82,9 @@ class CorpusSettings(Section):
     gigaword_types: list[Literal["story", "multi", "advis", "other"]] = Field(
         ["story"], min_length=1, description="any of story, multi, advis, other"
     )
+    keep_private: bool = Field(
+        False, description="true leaves e-mail addresses, phone and card numbers and secret links in the text"
+    )
     max_words: int | None = Field(None, ge=1, description="stop at about this many words; null reads all")
     max_broken_share: float = Field(0.05, ge=0, le=1, description="fail if more of the records are broken")
     shard_words: int = Field(100_000, ge=1, description="mean words in a shard")

@@ -100,7 +100,9 @@ _ORDINARY = re.compile(
 _INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
 _CUE_REACH = 48
 _OVERHANG = 400
-_MAY_BE_PRIVATE = re.compile(r"[@?#;]|[0-9]{2}")
+# A broken tree cannot be read, so its example shows no numbers at all.
+_NUMBER_LEAF = re.compile(r"(?<=\(CD )[^ ()]+")
+_MAY_BE_PRIVATE = re.compile(r"[@?#;=]|[0-9]{2}")
 
 
 def _links_and_addresses(text: str) -> Iterator[Found]:
@@ -203,13 +205,18 @@ def _masked(text: str, found: Iterable[Found]) -> str:
     return "".join(pieces) + text[done:]
 
 
+def may_be_private(text: str) -> bool:
+    """For terms without their context, where `4477` may be the end of a phone number."""
+    return _MAY_BE_PRIVATE.search(text) is not None
+
+
 def redact(text: str) -> str:
     return mask_text(text)[0]
 
 
 def excerpt(text: str, length: int) -> str:
     """The text's start, masked. Cutting first could leave a piece that is no longer recognised."""
-    text = _INVISIBLE.sub("", text[: length + _OVERHANG])
+    text = _NUMBER_LEAF.sub(MASK, _INVISIBLE.sub("", text[: length + _OVERHANG]))
     return _masked(text[:length], find_private(text))
 
 
@@ -225,7 +232,7 @@ def mask_trees(text: str) -> tuple[str, list[str]]:
     """As `mask_text`, for a bracketed tree a line. Each token of a find is masked, so the shape stays."""
     lines, kinds = text.split("\n"), []
     for number, line in enumerate(lines):
-        for tree in read_trees([line]) if _MAY_BE_PRIVATE.search(line) else ():
+        for tree in read_trees([line]) if may_be_private(line) else ():
             if found := find_private(" ".join(tree.tokens)):
                 ends = accumulate(len(token) + 1 for token in tree.tokens)
                 tokens = [

@@ -11,13 +11,14 @@ from phrasemill.pipeline.readers.unpacking import naming_damage, unpack
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.storage.locations import Location, open_stream
 from phrasemill.text.normalization import normalize
+from phrasemill.text.private import mask_text, mask_trees
 
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")
 _LEAF = re.compile(r"[^()]\)")
 
 
 def _finished(document: Document, source: Input) -> Document | None:
-    """With single spaces, no blank lines and only characters that Parquet can hold."""
+    """With single spaces, no blank lines, nothing private and only characters that Parquet can hold."""
     source.tally.records += 1
     text = _UNSTORABLE.sub("", document.text)
     if not text.isascii():
@@ -26,6 +27,10 @@ def _finished(document: Document, source: Input) -> Document | None:
     if not (normalize(text[:20]) or normalize(text)):
         source.tally.drop("empty document", document.id)
         return None
+    if not source.settings.keep_private:
+        text, kinds = (mask_trees if document.form == "trees" else mask_text)(text)
+        for kind in kinds:
+            source.tally.drop(kind, document.id)
     words = len(_LEAF.findall(text)) if document.form == "trees" else text.count(" ") + text.count("\n") + 1
     return Document(printable(document.id), text, document.form, words)
 

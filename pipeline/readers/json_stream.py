@@ -11,6 +11,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.fields import Path
 from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, MAX_NESTING, TOO_LARGE, Input
 from phrasemill.pipeline.readers.unpacking import stream_of
+from phrasemill.text.private import excerpt
 
 _BLOCK_CHARACTERS = 1 << 18
 OUTLINE_MEMBERS = 100
@@ -70,7 +71,7 @@ def _events(blocks: Iterable[bytes], source: Input) -> Iterator[Event]:
     except (ijson.JSONError, ValueError, ArithmeticError) as error:
         detail = error.args[0] if error.args else ""
         detail = detail.decode(errors="replace") if isinstance(detail, bytes) else str(detail)
-        detail = " ".join(detail.replace("(right here) ------^", "").split())[:160]
+        detail = excerpt(" ".join(detail.replace("(right here) ------^", "").split()), 160)
         raise _refusal(source, f"the file is cut short or not JSON ({detail})") from error
 
 

@@ -12,6 +12,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.strays import printable
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.text.decoding import MAX_LINE_CHARACTERS, LongLine, TextReader
+from phrasemill.text.private import excerpt
 
 MAX_DOCUMENT_CHARACTERS = MAX_LINE_CHARACTERS
 MAX_TOKEN_CHARACTERS = 2000
@@ -68,7 +69,7 @@ class Tally:
         self.dropped[reason] += 1
         kept = self.dropped[reason] <= _examples_kept(reason)
         if kept or self.watcher:
-            example = Example(reason, printable(place), printable(text[:_EXCERPT_CHARACTERS]))
+            example = Example(reason, printable(place), printable(excerpt(text, _EXCERPT_CHARACTERS)))
             if kept:
                 self.examples.append(example)
             if self.watcher:
@@ -147,7 +148,7 @@ class Input:
         self.tally.drop(reason, self.id(key), text)
 
     def broken(self, key: object, fault: str, text: str = "") -> None:
-        self.skip(key, _BROKEN, f"{fault}: {text[:_EXCERPT_CHARACTERS]}" if text else fault)
+        self.skip(key, _BROKEN, f"{fault}: {excerpt(text, _EXCERPT_CHARACTERS)}" if text else fault)
         if self.tally.dropped[_BROKEN] % _BROKEN_EXAMPLES == 0:
             # Most likely the wrong format, so do not read gigabytes before saying so.
             self.tally.check_broken(max(self.settings.max_broken_share, 0.5))

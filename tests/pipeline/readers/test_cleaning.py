@@ -87,7 +87,7 @@ def test_residue_is_mended_and_counted(dirty, mended, counts, suffix):
     ],
 )
 def test_clean_text_is_unchanged(text):
-    documents, tally = read(SAVED_AS["jsonl"](text))
+    documents, tally = read(SAVED_AS["jsonl"](text), keep_private=True)
     assert documents[0].text == text
     assert list(tally.counts) == ["records read from 'text'"]
 
