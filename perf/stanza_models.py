@@ -15,6 +15,8 @@ from stanza.models.common.foundation_cache import FoundationCache
 from stanza.models.common.pretrain import Pretrain, PretrainedWordVocab
 from stanza.models.common.vocab import CharVocab
 from stanza.models.constituency import parser_training, tree_reader
+from stanza.models.mwt.trainer import Trainer as ExpanderTrainer
+from stanza.models.mwt.vocab import Vocab as ExpanderVocab
 from stanza.models.pos.data import Dataset
 from stanza.models.pos.trainer import Trainer
 
@@ -25,6 +27,7 @@ from phrasemill.text.trees import Sentence
 
 _NAMES = {
     "tokenize": "combined",
+    "mwt": "combined",
     "pretrain": "conll17",
     "forward_charlm": "1billion",
     "backward_charlm": "1billion",
@@ -48,6 +51,14 @@ def _write_shared(paths: dict[str, str], words: list[str], tiny: bool) -> None:
             charlm.parse_args(sizes), characters, is_forward_lm=name == "forward_charlm"
         )
         model.save(paths[name])
+
+
+def _write_expander(path: str) -> None:
+    """Stanza adds this to any pipeline whose package has one, as the published English one does."""
+    settings = {"dict_only": True, "batch_size": 50, "shorthand": "en_random"}
+    trainer = ExpanderTrainer(settings, ExpanderVocab([["cannot", "can not"]], "en"))
+    trainer.train_dict([["cannot", "can not"]])
+    trainer.save(path)
 
 
 def _write_tagger(paths: dict[str, str], options: list[str], sentences: Sequence[Sentence]) -> None:
@@ -81,6 +92,7 @@ def write_random_models(folder: Path, sentences: Sequence[Sentence], tiny: bool 
     for path in paths.values():
         Path(path).parent.mkdir(parents=True)
     shutil.copyfile(BUNDLED / "en/tokenize/open.pt", paths["tokenize"])
+    _write_expander(paths["mwt"])
     _write_shared(paths, sorted({token.lower() for sentence in sentences for token in sentence.tokens}), tiny)
     options = [
         "--shorthand=en_random",

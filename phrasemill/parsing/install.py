@@ -1,8 +1,10 @@
 """The `parser` stage: put the chosen models where workers find them, so that workers download nothing."""
 
+import hashlib
 import json
 import shutil
 from pathlib import Path
+from typing import Any
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.runtime import environment
@@ -19,9 +21,47 @@ _FORMAT_VERSION = 1
 _CHOICES = "set it to bundled, fast, stanza, or a folder as docs/parser.md describes"
 
 
+def _english(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / RESOURCES).read_bytes())["en"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise PhrasemillError(
+            "parser.models", f"{folder / RESOURCES} lists no English models", _CHOICES
+        ) from error
+
+
+def _resources_in_use(folder: Path) -> bytes:
+    """The published list changes whenever any language does, so it is cut to the models that get loaded."""
+    english = _english(folder)
+    default = english.get("packages", {}).get("default", {})
+    chosen = {kind: default[kind] for kind in (*PROCESSORS.split(","), "mwt") if kind in default}
+    used: dict[str, Any] = {"packages": {"default": chosen}}
+    for kind, name in chosen.items():
+        needs = english.get(kind, {}).get(name, {}).get("dependencies", [])
+        used.setdefault(kind, {})[name] = {"dependencies": needs}
+        for need in needs:
+            used.setdefault(need["model"], {})[need["package"]] = {}
+    return json.dumps({"en": used}, indent=2, sort_keys=True).encode()
+
+
 def _model_files(folder: Path) -> dict[str, Path]:
-    paths = [folder / RESOURCES, *(path for path in (folder / "en").rglob("*") if path.is_file())]
-    return {path.relative_to(folder).as_posix(): path for path in sorted(paths) if path.suffix != ".zip"}
+    """Other models of Stanza's may share the folder."""
+    used = json.loads(_resources_in_use(folder))["en"]
+    paths = [
+        folder / SPAN_MODEL,
+        *(folder / "en" / kind / f"{name}.pt" for kind in used for name in used[kind]),
+    ]
+    return {path.relative_to(folder).as_posix(): path for path in sorted(paths) if path.is_file()}
+
+
+def _file_digests(folder: Path) -> dict[str, str]:
+    digests = {name: file_digest(path) for name, path in _model_files(folder).items()}
+    return digests | {RESOURCES: hashlib.sha256(_resources(folder)).hexdigest()}
+
+
+def _resources(folder: Path) -> bytes:
+    """A list that comes with a span model is already short, and releases hold its digest."""
+    return (folder / RESOURCES).read_bytes() if (folder / SPAN_MODEL).exists() else _resources_in_use(folder)
 
 
 def local_folder(models: str) -> Path | None:
@@ -36,7 +76,7 @@ def local_folder(models: str) -> Path | None:
 
 def models_fingerprint(models: str) -> dict[str, str]:
     folder = local_folder(models)
-    return {name: file_digest(path) for name, path in _model_files(folder).items()} if folder else {}
+    return _file_digests(folder) if folder else {}
 
 
 def _download_published() -> Path:
@@ -67,13 +107,14 @@ def find_models(models: str) -> Path:
 
 
 def models_digest(models: str, folder: Path) -> str:
-    files = _model_files(folder)
-    return value_digest([models == "fast", {name: file_digest(path) for name, path in files.items()}])
+    return value_digest([models == "fast", _file_digests(folder)])
 
 
 def install_parser(models: str, folder: Path) -> None:
-    files = _model_files(find_models(models))
-    for name, path in files.items():
+    source = find_models(models)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / RESOURCES).write_bytes(_resources(source))
+    for name, path in _model_files(source).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / name)
     digest = models_digest(models, folder)

@@ -10,13 +10,15 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from stanza import Document
 from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
 from perf.stanza_models import write_random_models
 from phrasemill.errors import PhrasemillError
-from phrasemill.parsing.install import install_parser, parser_digest
+from phrasemill.parsing.install import install_parser, models_fingerprint, parser_digest
 from phrasemill.parsing.parser import load_parser
 from phrasemill.settings.parsing import ParserSettings
+from tests.pipeline.operations.helpers import contents
 from tests.samples import topic_documents, tree
 
 
@@ -84,6 +86,43 @@ def test_each_choice_of_models_has_its_own_digest(models, tmp_path):
     digests = [parser_digest(tmp_path / name) for name in ("bundled", "fast", "own", "again")]
     assert len(set(digests)) == 3
     assert digests[2] == digests[3]
+
+
+def test_multiword_tokens_are_expanded_as_with_the_published_models(models, tmp_path, monkeypatch):
+    install_parser(str(models), tmp_path)
+    parser = load_parser(tmp_path, ParserSettings(models=str(models)))
+    tokenizer = parser.pipeline.processors["tokenize"]
+
+    def marking_cannot(documents):
+        """The published tokenizer leaves such a word whole, and marks it."""
+        words = [{"id": (1,), "text": "We"}, {"id": (2,), "text": "cannot", "misc": "MWT=Yes"}]
+        return [Document([words], text="We cannot") for _ in documents]
+
+    monkeypatch.setattr(tokenizer, "bulk_process", marking_cannot)
+    ((sentence,),) = parser.parse_documents(["We cannot"], ["raw"]).documents
+    assert list(sentence.tokens) == ["We", "can", "not"]
+
+
+def test_only_the_english_models_in_use_enter_the_digest(models, tmp_path):
+    def installed(name):
+        install_parser(str(folder), tmp_path / name)
+        return contents(tmp_path / name), models_fingerprint(str(folder))
+
+    folder = shutil.copytree(models, tmp_path / "own")
+    before, resources = installed("before"), json.loads((folder / "resources.json").read_text())
+    resources["fr"] = {"tokenize": {"gsd": {"md5": "0"}}}
+    resources["en"]["packages"]["default"]["ner"] = ["ontonotes"]
+    resources["en"]["pos"]["ewt"] = {"md5": "0"}
+    (folder / "resources.json").write_text(json.dumps(resources))
+    (folder / "en/pos/ewt.pt").write_text("Another tagger.")
+    assert installed("others") == before
+
+    (folder / "en/forward_charlm/1billion.pt").write_text("Other weights.")
+    assert installed("needed")[1] != before[1]
+    resources["en"]["packages"]["default"]["pos"] = "ewt"
+    (folder / "resources.json").write_text(json.dumps(resources))
+    installed("chosen")
+    assert len({parser_digest(tmp_path / name) for name in ("before", "needed", "chosen")}) == 3
 
 
 def test_a_folder_without_a_parser_is_an_error(models, tmp_path):
