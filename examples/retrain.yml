@@ -1,11 +1,12 @@
 # Copy this to .github/workflows/ in a workspace's repository. It needs a default DVC remote in .dvc/config,
-# that remote's credentials as secrets, and a requirements.txt that pins phrasemill[train] and dvc[s3].
+# that remote's credentials as secrets, and a requirements.txt that pins phrasemill[s3].
 # Git keeps params.yaml, the link releases/current and a .dvc file for each release; the remote keeps the rest.
 name: retrain
 
 on:
+  # Twice a week, because GitHub drops a cache that has gone unused for seven days.
   schedule:
-    - cron: "17 3 * * 1"
+    - cron: "17 3 * * 1,4"
   workflow_dispatch:
 
 # Each run has a machine of its own, so the workspace's lock cannot keep two apart.
@@ -22,6 +23,8 @@ jobs:
     env:
       AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
       AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
+      # Optional: with s3://BUCKET/FOLDER here, each parse is kept as soon as it ends, whatever GitHub drops.
+      PHRASEMILL_STORAGE: ${{ vars.PHRASEMILL_STORAGE }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -32,11 +35,11 @@ jobs:
           python-version: "3.11"
       - name: Install
         run: pip install --requirement requirements.txt
-      # Parsed shards. Without them a run gives the same result, but parses the whole corpus.
-      - uses: actions/cache@v4
+      # Parsed shards and checkpoints. Without them a run gives the same result, but parses the whole corpus.
+      - uses: actions/cache/restore@v4
         with:
           path: ~/.cache/phrasemill
-          key: phrasemill-${{ github.run_id }}
+          key: phrasemill-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: phrasemill-
 
       - name: Fetch the releases
@@ -46,6 +49,8 @@ jobs:
 
       - name: Retrain
         id: retrain
+        # Less than the job's, which leaves time to keep the parses.
+        timeout-minutes: 310
         run: |
           status=0
           phrasemill retrain . >"$RUNNER_TEMP/summary.json" || status=$?
@@ -56,6 +61,13 @@ jobs:
             4) echo outcome=rejected ;;
             *) exit "$status" ;;
           esac >>"$GITHUB_OUTPUT"
+
+      # actions/cache itself would save only after a job that succeeded.
+      - uses: actions/cache/save@v4
+        if: always()
+        with:
+          path: ~/.cache/phrasemill
+          key: phrasemill-${{ github.run_id }}-${{ github.run_attempt }}
 
       - name: Store the releases
         id: store
