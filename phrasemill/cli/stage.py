@@ -37,9 +37,13 @@ def stage(name: str, items: Annotated[list[str] | None, typer.Argument()] = None
 
     if name == FINGERPRINT:
         from phrasemill.cli import fingerprint
+        from phrasemill.workspace.source_credentials import move_credentials
         from phrasemill.workspace.upgrade import check_up_to_date
 
         if layout.DVC_FILE.exists():
+            # DVC reads a stage's settings for dvc.lock only when it comes to that stage.
+            for notice in move_credentials():
+                print(notice)
             check_up_to_date()
         fingerprint.run(load_settings(layout.PARAMS))
     elif name not in STAGES:

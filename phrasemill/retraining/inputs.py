@@ -31,7 +31,7 @@ class Inputs:
     @classmethod
     def of(cls, settings: Settings) -> "Inputs":
         """Asks servers whether their files have changed."""
-        refresh_corpus(settings.corpus)
+        refresh_corpus(settings.corpus, must_answer=True)
         return cls(settings, corpus_fingerprint(settings.corpus), outside_digests(settings))
 
     @cached_property

@@ -58,6 +58,11 @@ def offline() -> bool:
     return os.environ.get("PHRASEMILL_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
+def contact() -> str:
+    """How the operator of a server that we download from can reach the user. Empty if it is not set."""
+    return " ".join(os.environ.get("PHRASEMILL_CONTACT", "").encode("ascii", "ignore").decode().split())
+
+
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from upath import UPath
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.storage.credentials import masked
 
 # With botocore's growing pauses, these outlast a fault of about a minute.
 _ATTEMPTS = 14
@@ -39,6 +41,9 @@ def bucket_path(address: str, patient: bool) -> UPath:
     if not rest.partition("/")[0]:
         raise StorageError(address, "it names no bucket", f"write {scheme}://BUCKET/FOLDER")
     scheme = scheme.lower()
+    if re.match(r"[^/]*@|[^/]*:.*@", rest):
+        remedy = f"leave them out, and set {_CREDENTIALS[scheme]}"
+        raise StorageError(masked(address), "a bucket's address cannot hold credentials", remedy)
     options = _s3_options(patient) if scheme == "s3" else {"endpoint_url": _emulator()}
     # Other processes write here too, so a listing is never remembered.
     return UPath(f"{scheme}://{rest.rstrip('/')}", use_listings_cache=False, **options)

@@ -1,30 +1,50 @@
 """Files from HTTP addresses. An interrupted download goes on from where it stopped."""
 
-import fcntl
-import http.client
 import shutil
-import urllib.error
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
+from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
-from urllib.parse import quote, unquote, urlsplit, urlunsplit
+from urllib.parse import unquote, unquote_to_bytes
+
+import requests
+import urllib3
+from filelock import FileLock
+from requests.adapters import HTTPAdapter
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.runtime import environment
 from phrasemill.runtime.progress import progress_bar
+from phrasemill.storage.credentials import masked, revealed
 from phrasemill.storage.files import publishing, value_digest, write_text
 
 _TIMEOUT_SECONDS = 20
 _ATTEMPTS = 5
 _BLOCK_BYTES = 1 << 20
-_NETWORK_ERRORS = (OSError, ValueError, http.client.HTTPException)
-_RANGE_NOT_SATISFIABLE = 416
+_PASSING = (408, 429, 500, 502, 503, 504)
+_RETRY = urllib3.Retry(
+    connect=0,
+    read=1,
+    status=3,
+    status_forcelist=_PASSING,
+    backoff_factor=0.5,
+    retry_after_max=60,
+    raise_on_status=False,
+)
 
 
 class UnreachableError(PhrasemillError):
-    """A location did not answer. Unlike a wrong checksum, this may pass."""
+    """A location did not give the file. Unlike a wrong checksum, this may pass."""
+
+
+class RefusedError(UnreachableError):
+    """The server answered that there is no such file."""
+
+
+class ForbiddenError(RefusedError):
+    """The server answered that it will not give the file to this caller."""
 
 
 class _InterruptedError(UnreachableError):
@@ -32,33 +52,54 @@ class _InterruptedError(UnreachableError):
 
 
 def file_name(url: str) -> str:
-    name = PurePosixPath(unquote(urlsplit(url).path)).name
+    path = masked(url).partition("#")[0].partition("?")[0].split("/", 3)[3:]
+    name = PurePosixPath(unquote("".join(path))).name
     return name if name.strip(".") and name.isprintable() else "download"
 
 
-def _public(url: str) -> str:
-    """Without the parts that may hold a password or a signature."""
-    return url.partition("?")[0].replace(urlsplit(url).netloc.rpartition("@")[0] + "@", "")
+def user_agent() -> str:
+    """Wikimedia asks for a version and a way to reach whoever downloads."""
+    contact = f" ({environment.contact()})" if environment.contact() else ""
+    return f"phrasemill/{version('phrasemill')}{contact} {requests.utils.default_user_agent()}"
 
 
-def _open(url: str, headers: dict[str, str]) -> http.client.HTTPResponse:
-    try:
-        parts = urlsplit(url)
-        safe = "%/:=&?~+!$,;'@()*[]"
-        address = urlunsplit(parts._replace(path=quote(parts.path, safe), query=quote(parts.query, safe)))
-        # Wikimedia refuses Python's own user agent.
-        request = urllib.request.Request(address, headers={"User-Agent": "phrasemill", **headers})
-        response: http.client.HTTPResponse = urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS)
-    except _NETWORK_ERRORS as error:
-        if isinstance(error, urllib.error.HTTPError):
-            error.close()
-            if error.code == _RANGE_NOT_SATISFIABLE and headers:
-                return _open(url, {})
-        raise UnreachableError(_public(url), str(error), "check the address and the network") from error
-    return response
+def _reason(error: BaseException) -> str:
+    """The innermost cause, since those around it quote the address with its credentials."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return str(error) if isinstance(error, OSError) and "/" not in str(error) else type(error).__name__
 
 
-def _version(response: http.client.HTTPResponse) -> str:
+@contextmanager
+def _get(url: str, headers: dict[str, str]) -> Iterator[requests.Response]:
+    """requests reads `.netrc`, and keeps a password from any other host that it is sent on to."""
+    address = revealed(url)
+    headers = {"User-Agent": user_agent(), "Accept-Encoding": "identity", **headers}
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
+        try:
+            if user := urllib3.util.parse_url(address).auth:
+                session.auth = tuple(unquote_to_bytes(part) for part in user.partition(":")[::2])  # type: ignore[assignment]
+            response = session.get(address, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS)
+        except (OSError, ValueError) as error:
+            raise UnreachableError(masked(url), _reason(error), "check the address and the network") from None
+        with response:
+            if not response.ok and not ("Range" in headers and response.status_code == 416):
+                raise _refusal(url, response)
+            yield response
+
+
+def _refusal(url: str, response: requests.Response) -> UnreachableError:
+    cause = f"HTTP Error {response.status_code}: {response.reason}"
+    if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return ForbiddenError(masked(url), cause, "check its credentials, in the address or in ~/.netrc")
+    if response.status_code in _PASSING or response.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        return UnreachableError(masked(url), cause, "run again when the server is well")
+    return RefusedError(masked(url), cause, "check the address")
+
+
+def _version(response: requests.Response) -> str:
     """What `If-Range` can compare: a strong tag or a date. Empty if the server gives neither."""
     tag = response.headers.get("ETag", "")
     return tag if tag and not tag.startswith("W/") else response.headers.get("Last-Modified", "")
@@ -66,61 +107,45 @@ def _version(response: http.client.HTTPResponse) -> str:
 
 def remote_version(url: str) -> str:
     """A value that changes when the file does. Empty if the server does not tell."""
-    with _open(url, {}) as response:
-        version = _version(response)
-        return version and f"{version} {response.headers.get('Content-Length', '')}"
-
-
-@contextmanager
-def _alone(path: Path) -> Iterator[None]:
-    """Two workspaces that share a cache must not write one partial file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+    with _get(url, {}) as response:
+        return (found := _version(response)) and f"{found} {response.headers.get('Content-Length', '')}"
 
 
 def _receive(url: str, sink: BinaryIO, version_file: Path) -> None:
     """Complete `sink`, which holds the start of the version named in `version_file`."""
     held = sink.seek(0, 2)
-    version = version_file.read_text(encoding="utf-8") if held and version_file.exists() else ""
-    response = _open(url, {"Range": f"bytes={held}-", "If-Range": version} if version else {})
-    resumed = response.headers.get("Content-Range", "").startswith(f"bytes {held}-")
-    if response.status == http.client.PARTIAL_CONTENT and not (resumed and _version(response) == version):
-        response.close()
-        response = _open(url, {})
-    with response:
-        if response.status != http.client.PARTIAL_CONTENT:
-            held = sink.truncate(0)
-            write_text(version_file, _version(response))
-        length = response.headers.get("Content-Length", "")
-        total = held + int(length) if length.isdecimal() else None
-        whole = response.headers.get("Content-Range", "").rpartition("/")[2]
-        total = int(whole) if whole.isdecimal() else total
-        with progress_bar(file_name(url), total and total - held, "bytes") as bar:
-            while True:
-                try:
-                    block = response.read1(_BLOCK_BYTES)
-                except _NETWORK_ERRORS as error:
-                    raise _interrupted(url, held, str(error)) from error
-                if not block:
-                    break
-                held += sink.write(block)
-                bar.update(len(block))
-    if total is not None and held < total:
-        raise _interrupted(url, held, f"of {total:,}")
+    if held_version := version_file.read_text(encoding="utf-8") if held and version_file.exists() else "":
+        with _get(url, {"Range": f"bytes={held}-", "If-Range": held_version}) as response:
+            span, _, total = response.headers.get("Content-Range", "").partition("/")
+            if span.startswith(f"bytes {held}-") and _version(response) == held_version:
+                return _append(url, response, sink, total)
+    with _get(url, {}) as response:
+        sink.seek(sink.truncate(0))
+        write_text(version_file, _version(response))
+        return _append(url, response, sink, response.headers.get("Content-Length", ""))
 
 
-def _interrupted(url: str, held: int, detail: str) -> _InterruptedError:
-    cause = f"the download stopped after {held:,} bytes ({detail})"
-    return _InterruptedError(_public(url), cause, "run again to go on with it")
+def _append(url: str, response: requests.Response, sink: BinaryIO, total: str) -> None:
+    left = int(total) - sink.tell() if total.isdecimal() else None
+    with progress_bar(file_name(url), left, "bytes") as bar:
+        try:
+            # As it was sent: offsets count these bytes, and the readers unpack what is compressed.
+            while block := response.raw.read1(_BLOCK_BYTES, decode_content=False):
+                bar.update(sink.write(block))
+            is_whole = left is None or sink.tell() >= int(total)
+        except urllib3.exceptions.HTTPError:
+            is_whole = False
+    if not is_whole:
+        cause = f"the download stopped after {sink.tell():,} bytes"
+        raise _InterruptedError(masked(url), cause, "run again to go on with it")
 
 
 def download(url: str, target: Path) -> None:
     """Write `target` whole or not at all. What has arrived so far waits in the cache folder."""
-    partial = environment.cache_folder() / "partial" / value_digest(url)
+    partial = environment.cache_folder() / "partial" / value_digest(revealed(url))
     version_file = partial.with_suffix(".version")
-    with _alone(partial.with_suffix(".lock")):
+    # Two workspaces that share a cache must not write one partial file.
+    with FileLock(partial.with_suffix(".lock")):
         with partial.open("ab") as sink:
             for attempt in range(1, _ATTEMPTS + 1):
                 try:

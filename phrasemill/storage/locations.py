@@ -18,6 +18,7 @@ from phrasemill.runtime import environment
 from phrasemill.storage.buckets import StorageError as StorageError
 from phrasemill.storage.buckets import bucket_path, changed_while_read, is_bucket_address
 from phrasemill.storage.buckets import storage_errors as storage_errors
+from phrasemill.storage.credentials import masked
 from phrasemill.storage.files import publishing
 
 Location = Path | UPath
@@ -45,7 +46,9 @@ def shared_storage(patient: bool = True) -> Location:
     address = environment.storage()
     if re.match(r"\w{2,}:/", address) and not is_bucket_address(address):
         remedy = "use s3://BUCKET/FOLDER, gs://BUCKET/FOLDER, or a folder that every worker mounts"
-        raise PhrasemillError("PHRASEMILL_STORAGE", f"{address} is no storage that can be used", remedy)
+        raise PhrasemillError(
+            "PHRASEMILL_STORAGE", f"{masked(address)} is no storage that can be used", remedy
+        )
     return locate(address, patient) if address else environment.cache_folder()
 
 

@@ -18,6 +18,7 @@ from phrasemill.settings.section import Mark
 from phrasemill.storage.files import write_text
 from phrasemill.workspace import layout
 from phrasemill.workspace.dvc_file import new_dvc_file
+from phrasemill.workspace.source_credentials import without_credentials
 
 _NOT_A_PATH = re.compile(r"catalogue:|[a-z][a-z0-9]+://")
 _GIT_IGNORES = {
@@ -84,6 +85,9 @@ def create_workspace(workspace: Path, settings: Settings) -> None:
 
     settings = with_paths(settings, rewritten)
     check_inputs_are_safe(settings, workspace)
+    settings, notices = without_credentials(settings, workspace)
+    for notice in notices:
+        print(notice, file=sys.stderr)
     files = {
         str(layout.PARAMS): render_settings(settings),
         str(layout.DVC_FILE): new_dvc_file(),

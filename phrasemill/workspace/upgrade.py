@@ -8,6 +8,7 @@ from phrasemill.settings.yaml_text import editing, read_yaml
 from phrasemill.workspace import layout
 from phrasemill.workspace.dvc_file import VERSION, keys_that_dvc_needs, stamped_version
 from phrasemill.workspace.dvc_merge import bring_in_step
+from phrasemill.workspace.source_credentials import move_credentials
 from phrasemill.workspace.stages import STAGES
 
 
@@ -25,6 +26,7 @@ def upgrade(*, list_every_setting: bool = False) -> list[str]:
     for path in (layout.PARAMS, layout.DVC_FILE):
         if resave_as_utf8(path):
             changes.append(f"{path}: saved again as UTF-8, the only encoding that DVC reads")
+    changes += move_credentials()
     # Whatever can be refused is refused before either file is rewritten.
     bring_in_step(read_yaml(layout.DVC_FILE, editable=True) or {}, is_older)
     with editing(layout.PARAMS) as params:

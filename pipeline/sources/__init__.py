@@ -13,8 +13,10 @@ from phrasemill.pipeline.readers.strays import is_clutter, is_stray, printable
 from phrasemill.pipeline.sources import objects, quick_start, remote, wikimedia
 from phrasemill.pipeline.sources.digests import content_digest, object_digest
 from phrasemill.pipeline.sources.objects import WILDCARD
+from phrasemill.pipeline.sources.remote import Asking
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.storage.buckets import is_bucket_address
+from phrasemill.storage.credentials import masked
 from phrasemill.storage.locations import FileInfo, Location
 from phrasemill.workspace import layout
 
@@ -38,12 +40,13 @@ class Listing:
     strays: list[str]
 
 
-def list_corpus(settings: CorpusSettings, refresh: bool) -> Listing:
+def list_corpus(settings: CorpusSettings, refresh: bool, must_answer: bool = False) -> Listing:
     """Find or download every file. With `refresh`, servers are asked whether their files have changed."""
+    asking = (Asking.ALWAYS if must_answer else Asking.IF_IT_ANSWERS) if refresh else Asking.NEVER
     names: dict[str, CorpusFile] = {}
     strays: set[str] = set()
     for source in settings.sources:
-        found = list(_expand(source, settings, refresh))
+        found = list(_expand(source, settings, asking))
         strays.update(name for path, name in found if path is None)
         files = [_corpus_file(path, printable(name)) for path, name in found if path]
         if not files and not Path(source).is_file():
@@ -84,25 +87,25 @@ def _named_apart(files: list[CorpusFile]) -> list[CorpusFile]:
 
 
 def _expand(
-    source: str, settings: CorpusSettings, refresh: bool
+    source: str, settings: CorpusSettings, asking: Asking
 ) -> Iterator[tuple[Path | FileInfo | None, str]]:
     """Each file with its name. A stray file has no path."""
     if source == "catalogue:quick-start":
         yield from ((path, path.name) for path in quick_start.fetch_files())
     elif source == "catalogue:wikipedia":
-        dump = wikimedia.fetch_dump(settings.wikipedia, refresh)
+        dump = wikimedia.fetch_dump(settings.wikipedia, asking)
         yield dump, settings.wikipedia.wiki
     elif source.startswith("catalogue:"):
         remedy = "use catalogue:quick-start or catalogue:wikipedia"
         raise PhrasemillError(source, "the catalogue has no such corpus", remedy)
     elif source.lower().startswith(("http://", "https://")):
-        copy = remote.local_copy(source, refresh)
+        copy = remote.local_copy(source, asking)
         yield copy, copy.name
     elif is_bucket_address(source):
         yield from objects.list_objects(source, settings.exclude)
     elif re.match(r"\w{2,}://", source):
         raise PhrasemillError(
-            source, "only http, https, s3 and gs addresses can be read", "copy the files to a folder"
+            masked(source), "only http, https, s3 and gs addresses can be read", "copy the files to a folder"
         )
     else:
         yield from _local(Path(os.path.expanduser(source)), settings)  # noqa: PTH111 (Path's raises for `~x`)

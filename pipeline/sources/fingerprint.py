@@ -5,9 +5,9 @@ from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.storage.files import value_digest
 
 
-def refresh_corpus(settings: CorpusSettings) -> None:
-    """Download what is missing or out of date."""
-    list_corpus(settings, refresh=True)
+def refresh_corpus(settings: CorpusSettings, must_answer: bool = False) -> None:
+    """Download what is missing or out of date. With `must_answer`, no copy stands in for a server."""
+    list_corpus(settings, refresh=True, must_answer=must_answer)
 
 
 def corpus_fingerprint(settings: CorpusSettings) -> dict[str, object]:

@@ -1,27 +1,38 @@
 """Copies of the user's URLs, kept in the cache folder."""
 
 import sys
+from enum import Enum, auto
 from pathlib import Path
 
 from phrasemill.runtime import environment
-from phrasemill.storage.downloads import UnreachableError, download, file_name, remote_version
+from phrasemill.storage.credentials import revealed
+from phrasemill.storage.downloads import RefusedError, UnreachableError, download, file_name, remote_version
 from phrasemill.storage.files import value_digest, write_text
 
 
+class Asking(Enum):
+    """When a server is asked whether its file has changed."""
+
+    NEVER = auto()
+    IF_IT_ANSWERS = auto()
+    ALWAYS = auto()  # for `retrain`, where an old copy would pass for a week with no new text
+
+
 def copy_path(url: str) -> Path:
-    return environment.cache_folder() / "urls" / value_digest(url) / file_name(url)
+    # By the whole address, because two credentials may open two different files.
+    return environment.cache_folder() / "urls" / value_digest(revealed(url)) / file_name(url)
 
 
-def local_copy(url: str, refresh: bool) -> Path:
-    """With `refresh`, a copy is replaced if the server's file has changed, and kept if no server answers."""
+def local_copy(url: str, asking: Asking) -> Path:
+    """A server's word that the file is gone or forbidden is an error, even if there is a copy."""
     copy = copy_path(url)
-    if copy.exists() and not refresh:
+    if copy.exists() and asking is Asking.NEVER:
         return copy
     note = copy.parent.with_suffix(".version")
     try:
         version = remote_version(url)
     except UnreachableError as error:
-        if not copy.exists():
+        if isinstance(error, RefusedError) or asking is Asking.ALWAYS or not copy.exists():
             raise
         print(f"warning: {error.place}: {error.cause}; using the copy downloaded earlier", file=sys.stderr)
         return copy

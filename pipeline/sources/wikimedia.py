@@ -3,13 +3,18 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.sources import remote
+from phrasemill.pipeline.sources.remote import Asking
 from phrasemill.runtime import environment
 from phrasemill.settings.corpus import WikipediaSettings
-from phrasemill.storage.downloads import UnreachableError, download
+from phrasemill.storage.credentials import masked
+from phrasemill.storage.downloads import ForbiddenError, RefusedError, UnreachableError, download
 from phrasemill.storage.files import publishing
 
 _SERVER = "https://dumps.wikimedia.org"
@@ -19,38 +24,91 @@ _INDEX = "pages-articles-multistream-index.txt.bz2"
 _SINGLE_STREAM_DUMP = "pages-articles.xml.bz2"
 
 
-def fetch_dump(settings: WikipediaSettings, refresh: bool) -> Path:
+Checksums = dict[str, tuple[str, str]]
+"""The date and SHA-1 of each kind of file."""
+
+
+def fetch_dump(settings: WikipediaSettings, asking: Asking) -> Path:
     """The articles of a wiki, with their index beside them."""
     server = (os.environ.get("PHRASEMILL_WIKIMEDIA") or _SERVER).rstrip("/")
     offline = environment.offline() and server == _SERVER
-    wiki, date = settings.wiki, settings.date
-    url = f"{server}/{wiki}/{date}/{wiki}-{date}-sha1sums.txt"
-    listed = _checksums(url, wiki, refresh and date == "latest" and not offline, offline)
-    kinds = [_INDEX, _DUMP] if _DUMP in listed else [_SINGLE_STREAM_DUMP]
-    if kinds[-1] not in listed:
-        # The list grows while a dump is made, so it must be fetched again.
-        remote.copy_path(url).unlink()
-        remedy = "if the dump is still being made, set corpus.wikipedia.date to an earlier one"
-        raise PhrasemillError(url, "this list of checksums names no dump of articles", remedy)
-    for kind in filter(listed.__contains__, kinds):
-        day, sha1 = listed[kind]
-        path = environment.cache_folder() / "wikimedia" / listed[kinds[-1]][1] / f"{wiki}-{day}-{kind}"
-        if not path.exists():
-            _download_checked(f"{server}/{wiki}/{day}/{path.name}", path, sha1, offline)
+    wiki = _Wiki(server, settings.wiki, Asking.NEVER if offline else asking, offline)
+    try:
+        listed = wiki.finished_dump(settings.date)
+        kinds = [_INDEX, _DUMP] if _has_multistream(listed) else [_SINGLE_STREAM_DUMP]
+        for kind in kinds:
+            day, sha1 = listed[kind]
+            path = (
+                environment.cache_folder() / "wikimedia" / listed[kinds[-1]][1] / f"{wiki.name}-{day}-{kind}"
+            )
+            if not path.exists():
+                _download_checked(f"{server}/{wiki.name}/{day}/{path.name}", path, sha1, offline)
+    except ForbiddenError as error:
+        cause = f"{error.cause}, which Wikimedia gives to a caller that it cannot identify"
+        remedy = "set PHRASEMILL_CONTACT to your e-mail address, or name a mirror in PHRASEMILL_WIKIMEDIA"
+        raise ForbiddenError(error.place, cause, remedy) from error
+    except RefusedError as error:
+        remedy = "check corpus.wikipedia.wiki and corpus.wikipedia.date (old dumps are removed)"
+        raise RefusedError(error.place, error.cause, remedy) from error
     return path
 
 
-def _checksums(url: str, wiki: str, refresh: bool, offline: bool) -> dict[str, tuple[str, str]]:
-    """The date and SHA-1 of each kind of file. The list called `latest` names dated files too."""
-    if not remote.copy_path(url).exists():
-        _require_network(url, offline)
-    try:
-        text = remote.local_copy(url, refresh).read_text(encoding="utf-8", errors="replace")
-    except UnreachableError as error:
-        remedy = "check the network, corpus.wikipedia.wiki and corpus.wikipedia.date (old dumps are removed)"
-        raise UnreachableError(error.place, error.cause, remedy) from error
-    lines = re.findall(rf"^([0-9a-f]{{40}})\s+\*?{wiki}-(\d{{8}})-(\S+)", text, re.MULTILINE)
-    return {kind: (day, sha1) for sha1, day, kind in lines}
+def _has_multistream(listed: Checksums) -> bool:
+    return _DUMP in listed and _INDEX in listed
+
+
+@dataclass(frozen=True)
+class _Wiki:
+    server: str
+    name: str
+    asking: Asking
+    offline: bool
+
+    def finished_dump(self, date: str) -> Checksums:
+        """While a dump is being made, its list and the one called `latest` name only the finished files."""
+        listed = self._checksums(date)
+        if _has_multistream(listed):
+            return listed
+        finished = next(filter(_has_multistream, self._dumps_newest_first()), None)
+        if finished and date == "latest":
+            return finished
+        if finished or _SINGLE_STREAM_DUMP not in listed:
+            remedy = "if the dump is still being made, set corpus.wikipedia.date to an earlier one"
+            raise PhrasemillError(
+                masked(self._list(date)), "this list names no finished dump of articles", remedy
+            )
+        return listed
+
+    def _list(self, date: str) -> str:
+        return f"{self.server}/{self.name}/{date}/{self.name}-{date}-sha1sums.txt"
+
+    def _text(self, url: str, asking: Asking) -> str:
+        if not remote.copy_path(url).exists():
+            _require_network(url, self.offline)
+        return remote.local_copy(url, asking).read_text(encoding="utf-8", errors="replace")
+
+    def _checksums(self, date: str) -> Checksums:
+        def read(asking: Asking) -> Checksums:
+            text = self._text(self._list(date), asking)
+            lines = re.findall(rf"^([0-9a-f]{{40}})\s+\*?{self.name}-(\d{{8}})-(\S+)", text, re.MULTILINE)
+            return {kind: (day, sha1) for sha1, day, kind in lines}
+
+        # A finished dump never changes, and its copy outlives it on the server.
+        if date != "latest" and _has_multistream(listed := read(Asking.NEVER)):
+            return listed
+        return read(self.asking)
+
+    def _dumps_newest_first(self) -> Iterator[Checksums]:
+        """Those on the wiki's page of folders, which a mirror may lack, and those downloaded before."""
+        kept = (environment.cache_folder() / "wikimedia").glob(f"*/{self.name}-*-{_DUMP}")
+        dates = {path.name.split("-")[1] for path in kept}
+        with suppress(UnreachableError if self.asking is Asking.NEVER else RefusedError):
+            dates.update(
+                re.findall(r'href="(\d{8})/', self._text(f"{self.server}/{self.name}/", self.asking))
+            )
+        for date in sorted(dates, reverse=True):
+            with suppress(RefusedError):
+                yield self._checksums(date)
 
 
 def _require_network(url: str, offline: bool) -> None:
@@ -67,4 +125,6 @@ def _download_checked(url: str, path: Path, sha1: str, offline: bool) -> None:
             found = hashlib.file_digest(stream, "sha1").hexdigest()
         if found != sha1:
             cause = f"wrong checksum: SHA-1 is {found}, not the published {sha1}"
-            raise PhrasemillError(url, cause, "the download was discarded, so run again to fetch it anew")
+            raise PhrasemillError(
+                masked(url), cause, "the download was discarded, so run again to fetch it anew"
+            )

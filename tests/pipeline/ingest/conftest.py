@@ -29,6 +29,9 @@ def ingest(tmp_path, monkeypatch):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
+        if status := server.refuses(self):
+            self.send_error(status)
+            return
         if (data := server.files.get(self.path)) is None:
             self.send_error(404)
             return
@@ -54,6 +57,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as running:
         running.files, running.requests, running.stops_after, running.ranges = {}, [], None, True
+        running.refuses = lambda _request: None
         running.url = f"http://127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running

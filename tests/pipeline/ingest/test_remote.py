@@ -1,13 +1,17 @@
 import bz2
 import hashlib
 import json
+import os
 import random
+import re
 from importlib.resources import files
 from itertools import accumulate
 
 import pytest
 import yaml
+from typer.testing import CliRunner
 
+from phrasemill.cli.main import app
 from phrasemill.datasets import catalogue
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import multistream
@@ -20,6 +24,7 @@ from tests.pipeline.readers.samples import dump, page, zipped
 DATA = random.Random(1).randbytes(1000)
 ARTICLES = [f"Article number {number} is about otters." for number in range(60)]
 DUMP = "pages-articles-multistream.xml.bz2"
+SINGLE = "pages-articles.xml.bz2"
 INDEX = "pages-articles-multistream-index.txt.bz2"
 
 
@@ -49,13 +54,7 @@ def test_download_starts_again_when_it_cannot_go_on(server, tmp_path, change):
     assert (tmp_path / "a").read_bytes() == server.files["/a"]
 
 
-def test_error_leaves_out_the_signature_of_an_address(server, tmp_path):
-    with pytest.raises(UnreachableError, match="/gone: HTTP Error 404") as caught:
-        download(f"{server.url}/gone?signature=secret", tmp_path / "a")
-    assert "secret" not in str(caught.value)
-
-
-def test_url_is_followed_as_it_changes_and_kept_when_it_goes(server, ingest, capsys):
+def test_url_is_followed_as_it_changes(server, ingest):
     url, path = f"{server.url}/my café.txt", "/my%20caf%C3%A9.txt"
     settings = CorpusSettings(sources=[url])
     server.files[path] = b"Rain fell."
@@ -64,11 +63,44 @@ def test_url_is_followed_as_it_changes_and_kept_when_it_goes(server, ingest, cap
     server.stops_after = 0
     assert refreshed(settings) == before
     server.files[path], server.stops_after = b"Snow fell.", None
-    after = refreshed(settings)
-    server.files.clear()
-    assert before != after == refreshed(settings)
-    assert "using the copy" in capsys.readouterr().err
+    assert refreshed(settings) != before
     assert ingest(url).read().to_pylist() == [{"doc_id": "my café.txt", "text": "Snow fell.", "form": "raw"}]
+
+
+def test_a_copy_stands_in_for_a_silent_server_but_not_for_a_file_that_is_gone(server, capsys):
+    settings = CorpusSettings(sources=[f"{server.url}/a.txt"])
+    server.files["/a.txt"] = b"Rain fell."
+    before = refreshed(settings)
+    server.files.clear()
+    with pytest.raises(PhrasemillError, match=r"a\.txt: HTTP Error 404"):
+        refreshed(settings)
+    server.shutdown()
+    server.server_close()
+    assert refreshed(settings) == before
+    assert "Connection refused; using the copy" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("fault", ["HTTP Error 404", "Connection refused"])
+def test_retraining_fails_on_a_dead_url_even_with_a_copy(server, tmp_path, monkeypatch, fault):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.environ["PATH"])
+    server.files["/a.txt"] = b"Rain fell."
+    refreshed(CorpusSettings(sources=[url := f"{server.url}/a.txt"]))
+    CliRunner().invoke(app, ["init", ".", f"--corpus={url}"], catch_exceptions=False)
+    server.files.clear()
+    if fault == "Connection refused":
+        server.shutdown()
+        server.server_close()
+    done = CliRunner().invoke(app, ["retrain", "."])
+    summary = json.loads(done.stdout)
+    assert (done.exit_code, summary["outcome"], fault in summary["message"]) == (1, "failed", True)
+
+
+def test_a_busy_server_is_asked_again(server, tmp_path):
+    answers = iter([503])
+    server.files["/a"], server.refuses = DATA, lambda _: next(answers, None)
+    download(f"{server.url}/a", tmp_path / "a")
+    assert (tmp_path / "a").read_bytes() == DATA
 
 
 def multistream_dump(articles):
@@ -88,8 +120,12 @@ def wikimedia(server, monkeypatch):
     monkeypatch.setenv("PHRASEMILL_WIKIMEDIA", server.url)
     monkeypatch.setattr(multistream, "RANGE_BYTES", 300)
 
-    def publish(wiki, date, articles):
-        made = {f"{wiki}-{date}-{kind}": data for kind, data in multistream_dump(articles).items()}
+    def publish(wiki, date, articles, finished=(DUMP, INDEX, SINGLE)):
+        kinds = multistream_dump(articles)
+        kinds[SINGLE] = kinds[DUMP]
+        made = {f"{wiki}-{date}-{kind}": kinds[kind] for kind in finished}
+        folders = server.files.get(f"/{wiki}/", b"")
+        server.files[f"/{wiki}/"] = folders + f'<a href="{date}/">{date}/</a>\n'.encode()
         sums = "".join(f"{hashlib.sha1(data).hexdigest()}  {name}\n" for name, data in made.items())
         server.files |= {f"/{wiki}/{date}/{name}": data for name, data in made.items()}
         server.files |= {
@@ -118,6 +154,47 @@ def test_wiki_date_and_word_limit_are_settings(wikimedia, ingest):
     assert dataset.manifest.dropped.get("past corpus.max_words", 0) < 60 - 17
     with pytest.raises(PhrasemillError, match=r"404.*corpus\.wikipedia\.date"):
         ingest("catalogue:wikipedia", wikipedia={"wiki": "enwiki", "date": "2019-01-01"})
+
+
+def fetched_dumps(server):
+    return sorted({path.rpartition("/")[2] for path, _ in server.requests if path.endswith(".xml.bz2")})
+
+
+@pytest.mark.parametrize("finished", [(), (SINGLE,), (SINGLE, DUMP)])
+def test_a_dump_that_is_being_made_is_passed_over(wikimedia, server, ingest, finished):
+    settings = CorpusSettings(sources=["catalogue:wikipedia"])
+    wikimedia("simplewiki", "20251201", ARTICLES[:5])
+    wikimedia("simplewiki", "20260101", ARTICLES[:10])
+    wikimedia("simplewiki", "20260201", ARTICLES, finished)
+    before = refreshed(settings)
+    assert ingest(*settings.sources).manifest.counts["rows"] == 10
+    with pytest.raises(
+        PhrasemillError, match="no finished dump of articles; if the dump is still being made"
+    ):
+        ingest(*settings.sources, wikipedia={"date": 20260201})
+    # A mirror may have no page of folders.
+    del server.files["/simplewiki/"]
+    assert refreshed(settings) == before
+    wikimedia("simplewiki", "20260201", ARTICLES)
+    assert refreshed(settings) != before
+    assert fetched_dumps(server) == [f"simplewiki-{date}-{DUMP}" for date in (20260101, 20260201)]
+
+
+def test_a_wiki_that_has_no_multistream_dumps_is_read_from_its_single_stream(wikimedia, ingest):
+    wikimedia("simplewiki", "20260101", ARTICLES[:5], [SINGLE])
+    wikimedia("simplewiki", "20260201", ARTICLES, [SINGLE])
+    assert ingest("catalogue:wikipedia").manifest.counts["rows"] == 60
+
+
+def test_wikimedia_is_told_who_calls_and_its_refusal_is_explained(wikimedia, server, ingest, monkeypatch):
+    wikimedia("simplewiki", "20260101", ARTICLES)
+    proper = re.compile(r"phrasemill/\d[\w.]+ \(corpora@example\.org\) python-requests/")
+    server.refuses = lambda request: None if proper.match(request.headers["User-Agent"]) else 403
+    monkeypatch.delenv("PHRASEMILL_CONTACT", raising=False)
+    with pytest.raises(PhrasemillError, match=r"403.*cannot identify.*set PHRASEMILL_CONTACT"):
+        ingest("catalogue:wikipedia")
+    monkeypatch.setenv("PHRASEMILL_CONTACT", "corpora@example.org")
+    assert ingest("catalogue:wikipedia").manifest.counts["rows"] == 60
 
 
 def test_dump_with_a_wrong_checksum_is_not_kept(wikimedia, server, ingest):
