@@ -206,6 +206,49 @@ stages:
         - data/weights/${item}
         - results/curves/${item}.csv
 
+  train-own:
+    foreach: ${own_models}
+    do:
+      desc: Train a composition module of your own
+      cmd: exec phrasemill stage train-own ${key}
+      deps:
+        - data/fingerprints/train-own@${key}.json
+        - data/vocabulary
+        - data/shards
+        - data/clusters
+        - data/phrases
+        - data/weights/${fct.start}
+      params:
+        - own_models.${key}
+        - training
+        - cphrase
+        - fct
+      outs:
+        - data/weights/${key}
+        - results/curves/${key}.csv
+
+  train-own-seed:
+    matrix:
+      model: ${own_models}
+      seed: ${extra_seeds}
+    desc: Train a module of your own again with another seed
+    cmd: exec phrasemill stage train-own-seed ${item.model} ${item.seed}
+    deps:
+      - data/fingerprints/train-own-seed@${item.model}-${item.seed}.json
+      - data/vocabulary
+      - data/shards
+      - data/clusters
+      - data/phrases
+      - data/weights/${fct.start}
+    params:
+      - own_models.${item.model}
+      - training
+      - cphrase
+      - fct
+    outs:
+      - data/weights/${item.model}-seed${item.seed}
+      - results/curves/${item.model}-seed${item.seed}.csv
+
   count:
     foreach: ${count_models}
     do:
@@ -278,6 +321,7 @@ stages:
       - controls
       - phrase_models
       - tree_models
+      - own_models
       - count_models
       - extra_seeds
       - extra_dimensions
@@ -299,6 +343,7 @@ stages:
       - controls
       - phrase_models
       - tree_models
+      - own_models
       - count_models
       - extra_seeds
       - extra_dimensions
@@ -353,6 +398,7 @@ stages:
         - extra_dimensions
         - fct.negatives
         - training.seed
+        - own_models
       outs:
         - data/supervised/${item}
 
@@ -382,6 +428,7 @@ stages:
         - extra_dimensions
         - fct.negatives
         - training.seed
+        - own_models
       outs:
         - data/supervised/${key}
 
@@ -400,6 +447,7 @@ stages:
       - controls
       - phrase_models
       - tree_models
+      - own_models
       - count_models
       - extra_seeds
       - extra_dimensions
@@ -427,6 +475,7 @@ stages:
       - controls
       - phrase_models
       - tree_models
+      - own_models
       - count_models
       - extra_seeds
       - extra_dimensions
@@ -456,6 +505,7 @@ stages:
       - controls
       - phrase_models
       - tree_models
+      - own_models
       - count_models
       - extra_seeds
       - extra_dimensions

@@ -6,6 +6,8 @@ phrase_models: [fct-lm, sum-lm]  # sum-lm is FCT's baseline; fct-hs and sum-hs u
 
 tree_models: [tree-fct]  # C-PHRASE with learned weights
 
+own_models: {}  # your own compositions: {NAME: mine.MaxPool}, from mine.py; see docs/extending.md
+
 count_models: []  # dual-space is a supervised baseline
 
 extra_seeds: []  # train the word models again with each of these seeds

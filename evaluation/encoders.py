@@ -8,12 +8,14 @@ from typing import Any, cast
 from phrasemill.evaluation.baselines.sif import Sif, WordModel
 from phrasemill.evaluation.scoring import Row
 from phrasemill.model.folder import read_model
+from phrasemill.model.kinds.additive import Composition
 from phrasemill.model.model import Model
 from phrasemill.records import code_of
 from phrasemill.records.models import FINISHED, SIF, ModelRecord
 from phrasemill.settings.evaluation import EvaluationSettings
 from phrasemill.settings.parsing import ParserSettings
 from phrasemill.settings.training import FinishingSettings
+from phrasemill.training.own.source import import_class
 from phrasemill.workspace import layout
 
 
@@ -26,8 +28,12 @@ class RowSetup:
     extra_seeds: Sequence[int]
 
 
-def saved_model(folder: Path, *_: object) -> Model:
-    return Model(read_model(folder))
+def class_of(record: ModelRecord) -> Composition:
+    return import_class(record.composition) if record.composition else None
+
+
+def saved_model(folder: Path, record: ModelRecord, _: RowSetup) -> Model:
+    return Model(read_model(folder), composition=class_of(record))
 
 
 def open_encoder(record: ModelRecord, setup: RowSetup, seed: int | None = None) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.items import Benchmarks
+from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.evaluation.rated_pairs import read_rated_pairs
 from phrasemill.records.tasks import TASKS, Task, rated_pairs_task
 
@@ -23,10 +23,7 @@ def load_tasks(
 ) -> tuple[dict[str, Task], Benchmarks]:
     """A benchmark that cannot be reached is not run. A fault in a file of pairs is an error."""
     tasks = named_tasks(names, pair_files)
-    own = {
-        name: [item._replace(split=tasks[name].split) for item in read_rated_pairs(Path(path).expanduser())]
-        for name, path in pair_files.items()
-    }
+    own = {name: _own_items(Path(path).expanduser(), tasks[name]) for name, path in pair_files.items()}
     benchmarks = Benchmarks({}, {})
     if ours := [task for name, task in tasks.items() if name not in own]:
         # The catalogue needs more than the base install.
@@ -34,6 +31,12 @@ def load_tasks(
 
         benchmarks = fetch_benchmarks(ours)
     return tasks, Benchmarks(benchmarks.items | own, benchmarks.not_run)
+
+
+def _own_items(path: Path, task: Task) -> list[Item]:
+    if not path.exists():
+        raise PhrasemillError(path, "there is no such file", "check the path")
+    return [item._replace(split=task.split) for item in read_rated_pairs(path)]
 
 
 def check_reached(benchmarks: Benchmarks) -> None:

@@ -17,7 +17,9 @@ from scipy.special import log_expit, log_softmax
 from phrasemill.datasets import schemas
 from phrasemill.datasets.columns import flat_values, list_offsets
 from phrasemill.datasets.manifests import Dataset, open_dataset
+from phrasemill.evaluation.encoders import class_of
 from phrasemill.model.folder import SavedModel, read_model
+from phrasemill.model.kinds.additive import Composition
 from phrasemill.model.model import Model
 from phrasemill.model.queries import Phrase
 from phrasemill.model.tensors import Floats
@@ -60,10 +62,10 @@ def path_log_chances(
     return chances
 
 
-def score_model(saved: SavedModel, sample: pa.Table) -> dict[str, float]:
+def score_model(saved: SavedModel, sample: pa.Table, composition: Composition = None) -> dict[str, float]:
     words = [*saved.vocabulary.words, ""]  # code -1 finds the last, which no model knows
     rows = sample.select(["words", "tags", "head"]).to_pylist()
-    vectors = Model(saved).encode(
+    vectors = Model(saved, composition=composition).encode(
         [Phrase([words[w] for w in row["words"]], row["tags"], row["head"]) for row in rows]
     )
     contexts, offsets = flat_values(sample["context"]).to_numpy(), list_offsets(sample["context"])
@@ -101,13 +103,15 @@ def _score_unigram(saved: SavedModel, sample: pa.Table) -> dict[str, float]:
     }
 
 
-def measure_perplexity(phrases: Dataset, models: Mapping[str, Path]) -> dict[str, Any]:
+def measure_perplexity(
+    phrases: Dataset, models: Mapping[str, Path], classes: Mapping[str, Composition] | None = None
+) -> dict[str, Any]:
     sample, counts = held_out_sample(phrases), phrases.manifest.counts
     rows: dict[str, dict[str, float]] = {}
     for name, folder in models.items() if len(sample) else ():
         saved = read_model(folder)
         rows = rows or {"unigram": _score_unigram(saved, sample)}
-        rows[name] = score_model(saved, sample)
+        rows[name] = score_model(saved, sample, (classes or {}).get(name))
     return {
         "version": _FORMAT_VERSION,
         "phrases": len(sample),
@@ -119,6 +123,8 @@ def measure_perplexity(phrases: Dataset, models: Mapping[str, Path]) -> dict[str
 
 
 def run(word_model: str, lists: ModelLists) -> None:
-    names = [word_model, *(record.name for record in reversed(lists.records) if record.has_perplexity)]
-    models = {name: layout.WEIGHTS / name for name in names}
-    write_json(layout.PERPLEXITY, measure_perplexity(open_dataset(layout.PHRASES, schemas.PHRASES), models))
+    records = (record for record in reversed(lists.records) if record.has_perplexity)
+    classes = {record.name: class_of(record) for record in records}
+    models = {name: layout.WEIGHTS / name for name in (word_model, *classes)}
+    phrases = open_dataset(layout.PHRASES, schemas.PHRASES)
+    write_json(layout.PERPLEXITY, measure_perplexity(phrases, models, classes))

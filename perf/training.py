@@ -15,6 +15,8 @@ from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.evaluation.benchmarks import fetch_benchmarks
 from phrasemill.evaluation.scoring import score_model
 from phrasemill.model.vectors import WordVectors
+from phrasemill.records import code_of
+from phrasemill.records.models import MODELS
 from phrasemill.records.tasks import TASKS
 from phrasemill.settings import Settings
 from phrasemill.settings.peers import Word2vecSettings
@@ -23,7 +25,6 @@ from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.peers import new_peer, peer_tensors, train_peer, write_tokens
 from phrasemill.training.saving import as_array
 from phrasemill.training.trainers import train, trainer_for
-from phrasemill.training.word_stage import WORD_MODELS
 from phrasemill.workspace import layout
 
 EPOCHS, DIMENSION, WINDOW, NEGATIVES, SUBSAMPLE = 2, 300, 5, 10, 1e-4
@@ -60,11 +61,11 @@ def run_ours(shards: Dataset, vocabulary: Vocabulary, name: str, **options: obje
     own = getattr(Settings(), name).model_copy(update=_shared_settings(name))
     training = TrainingSettings.model_validate({"dimension": DIMENSION, **options})
     warm_up, table = (
-        trainer_for(WORD_MODELS[name](vocabulary, own, training), training),
+        trainer_for(code_of(MODELS[name].module)(vocabulary, own, training), training),
         next(shards.tables()),
     )
     warm_up.step(warm_up.examples(table, np.random.default_rng(0)), slice(0, 1), 0)
-    model = WORD_MODELS[name](vocabulary, own, training)
+    model = code_of(MODELS[name].module)(vocabulary, own, training)
     started, cpu_started = time.perf_counter(), time.process_time()
     train(model, shards, EPOCHS, training, name)
     seconds = (time.perf_counter() - started, time.process_time() - cpu_started)

@@ -10,7 +10,7 @@ from phrasemill.settings.training import FctSettings, TrainingSettings
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text.features import Integers
 from phrasemill.training.loop import LossCurve
-from phrasemill.training.models.fct import Fct, HierarchicalFct, HierarchicalSum, ScaledSum
+from phrasemill.training.models.fct import Fct
 from phrasemill.training.models.phrase_model import PhraseModel
 from phrasemill.training.saving import as_array, save_trained
 from phrasemill.training.trainers import train
@@ -19,16 +19,16 @@ from phrasemill.workspace import layout
 
 Trained = TypeVar("Trained", bound=PhraseModel)
 
-PHRASE_MODELS: dict[str, type[Fct]] = {
-    "fct-lm": Fct,
-    "sum-lm": ScaledSum,
-    "fct-hs": HierarchicalFct,
-    "sum-hs": HierarchicalSum,
-}
 
-
-def run(name: str, *, own: FctSettings, training: TrainingSettings, start: WarmStartSettings | None) -> None:
-    model, info, curve = fit_phrase_model(PHRASE_MODELS[name], own, name, training, start)
+def run(
+    name: str,
+    *,
+    kind: type[Fct],
+    own: FctSettings,
+    training: TrainingSettings,
+    start: WarmStartSettings | None,
+) -> None:
+    model, info, curve = fit_phrase_model(kind, own, name, training, start)
     tensors = {
         "input": as_array(model.input),
         model.output_name: as_array(model.output),

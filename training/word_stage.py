@@ -12,10 +12,6 @@ from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.initial_vectors import extend_vocabulary
 from phrasemill.training.loop import LossCurve
-from phrasemill.training.models.cbow import Cbow
-from phrasemill.training.models.cphrase import Cphrase
-from phrasemill.training.models.cphrase_random import RandomTreeCphrase
-from phrasemill.training.models.skipgram import SkipGram
 from phrasemill.training.models.word_model import WordModel
 from phrasemill.training.saving import as_array, save_trained
 from phrasemill.training.trainers import train
@@ -25,30 +21,30 @@ from phrasemill.workspace import layout
 Own = TypeVar("Own", bound=WordModelSettings)
 Trained = TypeVar("Trained", bound=WordModel)
 
-WORD_MODELS: dict[str, type[WordModel]] = {
-    "skipgram": SkipGram,
-    "cbow": Cbow,
-    "cphrase": Cphrase,
-    "cphrase-random": RandomTreeCphrase,
-}
-
 
 def run(
-    name: str, *, own: WordModelSettings, training: TrainingSettings, start: WarmStartSettings | None
+    name: str,
+    *,
+    kind: type[WordModel],
+    own: WordModelSettings,
+    training: TrainingSettings,
+    start: WarmStartSettings | None,
 ) -> None:
-    _train(WORD_MODELS[name], name, own, training, start)
+    _train(kind, name, own, training, start)
 
 
-def run_with_seed(name: str, seed: str, *, own: WordModelSettings, training: TrainingSettings) -> None:
+def run_with_seed(
+    name: str, seed: str, *, kind: type[WordModel], own: WordModelSettings, training: TrainingSettings
+) -> None:
     training = training.model_copy(update={"seed": int(seed)})
-    _train(WORD_MODELS[name], layout.seeded_name(name, seed), own, training, None)
+    _train(kind, layout.seeded_name(name, seed), own, training, None)
 
 
 def run_at_dimension(
-    dimension: str, *, name: str, own: WordModelSettings, training: TrainingSettings
+    dimension: str, *, kind: type[WordModel], name: str, own: WordModelSettings, training: TrainingSettings
 ) -> None:
     training = training.model_copy(update={"dimension": int(dimension)})
-    _train(WORD_MODELS[name], layout.resized_name(name, dimension), own, training, None)
+    _train(kind, layout.resized_name(name, dimension), own, training, None)
 
 
 def _train(

@@ -24,7 +24,7 @@ English word and phrase vectors, trained with phrasemill: {words:,} words, {phra
 ```python
 import phrasemill
 
-model = phrasemill.load("{name}")  # this folder
+model = phrasemill.load("{name}"{loading})  # this folder
 model.encode(["any phrase", "seen or not"])
 model.most_similar("any phrase")
 ```
@@ -57,6 +57,7 @@ def model_card(
         phrases=len(inventory),
         dimension=saved.tensors["input"].shape[1],
         unknown="is known by its spelling" if "spelling_keys" in saved.tensors else "adds nothing",
+        loading=KINDS[saved.kind].loading(saved.info),
         composition=KINDS[saved.kind].description,
         tables="\n".join(map(as_markdown, tables)),
     )

@@ -88,7 +88,9 @@ def _perplexity(run: Run) -> Section:
     introduction = (
         "FCT (Yu and Dredze 2015) weights each word of a phrase by its features; SUM adds the words."
     )
-    return _section("fct", "FCT as a language model", introduction, [run_tables.perplexity_table(run)])
+    return _section(
+        "language-model", "FCT as a language model", introduction, [run_tables.perplexity_table(run)]
+    )
 
 
 def _supervised(run: Run) -> Section:

@@ -23,7 +23,7 @@ def run(chosen: SupervisedSettings, lists: ModelLists, word_model: str) -> None:
     resized = [layout.resized_name(word_model, dimension) for dimension in lists.extra_dimensions]
     trained = [record.name for record in lists.records]
     starts = {row.start for row in main_rows(chosen.rows, trained).values()}
-    models = [word_model, *resized, *(name for name in trained if name in starts)]
+    models = [word_model, *resized, *(name for name in trained if name in starts), *lists.own_models]
     digests = {
         name: [file_digest(path) for path in sorted((layout.WEIGHTS / name).rglob("*.*"))]
         for name in models

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from phrasemill.cli.query_options import CompositionOption, open_model
 from phrasemill.errors import PhrasemillError
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def evaluate(
     sif: Annotated[
         bool, typer.Option("--sif", help="Also score SIF weighting of each model's words.")
     ] = False,
+    composition: CompositionOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
     """Score models on the benchmarks or on your own rated pairs, and test their differences.
@@ -52,7 +54,7 @@ def evaluate(
         task = [name for name, listed in TASKS.items() if listed.split == "test"]
     files = {f"pairs:{name}": path for name, path in _short_names(pairs or []).items()}
     tasks, benchmarks = load_tasks(task or [], files)
-    results = score_rows(_rows(models, sif), tasks, benchmarks)
+    results = score_rows(_rows(models, sif, composition), tasks, benchmarks)
     if as_json:
         print(json.dumps({"version": _JSON_VERSION, "tasks": list(map(asdict, results))}, indent=2))
     else:
@@ -61,13 +63,12 @@ def evaluate(
     check_reached(benchmarks)
 
 
-def _rows(paths: Sequence[Path], sif: bool) -> Iterator["Row"]:
+def _rows(paths: Sequence[Path], sif: bool, composition: str | None) -> Iterator["Row"]:
     from phrasemill.evaluation.baselines.sif import Sif
     from phrasemill.evaluation.scoring import Row
-    from phrasemill.model.model import load
 
     for name, path in _short_names(paths).items():
-        model = load(path)
+        model = open_model(path, composition)
         yield Row(name, model)
         if sif:
             yield Row(f"{name}+sif", Sif(model))

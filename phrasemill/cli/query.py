@@ -10,11 +10,13 @@ from phrasemill.cli import query_files
 from phrasemill.cli.query_options import (
     OVERLAP_HELP,
     AmongOption,
+    CompositionOption,
     JsonFlag,
     ModelArgument,
     ThresholdOption,
     check_has_phrases,
     note,
+    open_model,
     print_json,
     rounded,
 )
@@ -36,6 +38,7 @@ def similar(
     threshold: ThresholdOption = None,
     overlap: Annotated[int, typer.Option(min=0, help=OVERLAP_HELP)] = OVERLAP,
     variants: Annotated[bool, typer.Option("--variants", help="Leave out nothing but TEXT itself.")] = False,
+    composition: CompositionOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the words and phrases nearest to TEXT.
@@ -47,7 +50,7 @@ def similar(
     Example:
       phrasemill similar models/cphrase "civil war"
     """
-    text, loaded = normalize(" ".join(words)), load(model)
+    text, loaded = normalize(" ".join(words)), open_model(model, composition)
     check_has_phrases(loaded, model, among)
     neighbours = loaded.most_similar(
         text, count, among=among, threshold=threshold, overlap=overlap, variants=variants

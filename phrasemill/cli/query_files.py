@@ -8,16 +8,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from phrasemill import PhrasemillError, load
+from phrasemill import PhrasemillError
 from phrasemill.cli.outputs import check_output
 from phrasemill.cli.query_options import (
     OVERLAP_HELP,
     AmongOption,
+    CompositionOption,
     JsonFlag,
     ModelArgument,
     ThresholdOption,
     check_has_phrases,
     note,
+    open_model,
     print_json,
     rounded,
 )
@@ -46,6 +48,7 @@ def encode(
     output: Annotated[Path, typer.Option("--output", "-o", help="A .npy or .parquet file to write.")],
     file: Annotated[Path, typer.Argument(metavar="[FILE]", help="One text a line; - is stdin.")] = Path("-"),
     normalize: Annotated[bool, typer.Option("--normalize", help="Scale each vector to length 1.")] = False,
+    composition: CompositionOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a vector for each line of FILE.
@@ -63,7 +66,7 @@ def encode(
     check_output(output, model, file)
     if output.suffix.lower() not in (".npy", ".parquet"):
         raise PhrasemillError(output, "the name does not tell the format", "end it in .npy or .parquet")
-    loaded = load(model)
+    loaded = open_model(model, composition)
     columns = {"text": "string", "unknown_words": "strings"}
     rows = npy_rows(output, loaded.dimension)
     if output.suffix.lower() == ".parquet":
@@ -101,6 +104,7 @@ def match(
     threshold: ThresholdOption = None,
     term_column: Annotated[str | None, typer.Option(help=_COLUMN_HELP.format("TERMS"))] = None,
     candidate_column: Annotated[str | None, typer.Option(help=_COLUMN_HELP.format("CANDIDATES"))] = None,
+    composition: CompositionOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Match each of TERMS to its nearest among CANDIDATES.
@@ -120,7 +124,7 @@ def match(
         check_output(output, model, terms, candidates)
     wanted = read_terms(terms, term_column, "--term-column")
     offered = read_terms(candidates, candidate_column, "--candidate-column")
-    loaded = load(model)
+    loaded = open_model(model, composition)
     matches = loaded.match(wanted, offered, count, threshold=threshold)
     unknown = [loaded.unknown_words(term) for term in wanted]
     if as_json:
@@ -157,6 +161,7 @@ def export(
         typer.Option("--count", "-n", min=1, help=f"Synonyms a term. [default: {_SYNONYMS_A_TERM}]"),
     ] = None,
     overlap: Annotated[int | None, typer.Option(min=0, help=f"{OVERLAP_HELP} [default: 0]")] = None,
+    composition: CompositionOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a model's words and phrases for other tools.
@@ -187,7 +192,7 @@ def export(
     if chosen_format != "synonyms" and (threshold, count, overlap) != (None, None, None):
         cause = "--threshold, --count and --overlap apply only to synonyms"
         raise PhrasemillError(output, cause, "add --format synonyms, or leave them out")
-    loaded = load(model)
+    loaded = open_model(model, composition)
     check_has_phrases(loaded, model, among)
     entries = list_entries(loaded, among, min_count)
     if not entries.texts:

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from phrasemill import Model, PhrasemillError
+from phrasemill import Model, PhrasemillError, load
 from phrasemill.model.search import Among
+from phrasemill.training.own.source import import_class
 
 OVERLAP_HELP = "Most neighbours that may share a content word with the text."
 
@@ -24,7 +25,15 @@ ModelArgument = Annotated[
 ]
 AmongOption = Annotated[Among, typer.Option(help="The model's words, its listed phrases, or all of them.")]
 ThresholdOption = Annotated[float | None, typer.Option(callback=_cosine, help="The lowest cosine accepted.")]
+CompositionOption = Annotated[
+    str | None,
+    typer.Option(metavar="FILE.CLASS", help="For a model of own_models: its class, from the current folder."),
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def open_model(path: Path, composition: str | None) -> Model:
+    return load(path, composition=import_class(composition) if composition else None)
 
 
 def check_has_phrases(model: Model, path: Path, among: Among) -> None:

@@ -21,6 +21,7 @@ from phrasemill.model.folder import (
 )
 from phrasemill.model.inventory import Inventory
 from phrasemill.model.kinds import KINDS
+from phrasemill.model.kinds.additive import Composition
 from phrasemill.model.matching import match_terms
 from phrasemill.model.package import read_package
 from phrasemill.model.queries import UNKNOWN, Coder, Phrase, Text
@@ -32,18 +33,19 @@ from phrasemill.model.variants import OVERLAP, lacks_all_content, repeats
 BATCH_SIZE = 16_384
 
 
-def load(path: str | os.PathLike[str], *, mmap: bool = False) -> "Model":
+def load(path: str | os.PathLike[str], *, mmap: bool = False, composition: Composition = None) -> "Model":
     """Open a model's folder, or a word2vec, GloVe or fastText vector file as an additive model.
 
     A folder is read into memory and checked against its checksums. `mmap` maps the weights instead, so that
     processes share them; they are then not checked, and must not be overwritten in place.
+    A folder never runs code, so a model of `own_models` needs its class as `composition`.
     Raises PhrasemillError if it is missing, damaged or from a newer phrasemill.
     """
     path = Path(path).expanduser()
     if path.is_dir() or not path.exists():
         # A link such as releases/current may be switched at any moment, so it is followed only once.
         folder = path.resolve() if any(part.is_symlink() for part in (path, *path.parents)) else path
-        return Model(*read_package(folder, mapped=mmap))
+        return Model(*read_package(folder, mapped=mmap), composition)
     if path.name in (SETTINGS_FILE, VOCABULARY_FILE, WEIGHTS_FILE):
         raise PhrasemillError(path, "this is only one file of a model", "give the folder that holds it")
     from phrasemill.model.vectors import read_vectors
@@ -58,7 +60,9 @@ class Model:
     except in Tree-FCT, which gives them vectors from their spelling.
     """
 
-    def __init__(self, saved: SavedModel, inventory: Inventory | None = None) -> None:
+    def __init__(
+        self, saved: SavedModel, inventory: Inventory | None = None, composition: Composition = None
+    ) -> None:
         self.name = saved.name
         self.kind = saved.kind
         self.vocabulary = saved.vocabulary
@@ -66,7 +70,7 @@ class Model:
         self.dimension: int = saved.tensors["input"].shape[1]
         self._saved = saved
         self._coder = Coder(saved.vocabulary)
-        self._composer = KINDS[saved.kind](saved.tensors, saved.vocabulary, saved.info)
+        self._composer = KINDS[saved.kind](saved.tensors, saved.vocabulary, saved.info, composition)
 
     @cached_property
     def word_vectors(self) -> Floats:

@@ -37,6 +37,8 @@ class ModelRecord:
     listed_as: str = ""  # if not by its name
     module: str = ""
     """Its `nn.Module`, which a stage that trains several models is handed."""
+    composition: str = ""
+    """The user's class, for a model of `own_models`."""
     encoder: str = "evaluation.encoders:saved_model"
     """The function that opens it for scoring, from this record and a `RowSetup`. Empty gives it no row."""
     start: str = ""
@@ -209,3 +211,23 @@ LENGTHS_COMPARED = (_CPHRASE.name, _CBOW.name)
 def choices(key: str) -> dict[str, ModelRecord]:
     """What the setting may list."""
     return {record.listed_as or record.name: record for record in _RECORDS if record.listed_in == key}
+
+
+def own_record(name: str, composition: str, objective: str) -> ModelRecord:
+    """Its rivals are our models with the same objective."""
+    title, rivals = {"cphrase": ("C-PHRASE", ["cphrase"]), "fct": ("FCT", ["fct-lm", "sum-lm"])}[objective]
+    return ModelRecord(
+        name=name,
+        description=f"Your {composition}, trained under the {title} objective.",
+        listed_in="own_models",
+        composition=composition,
+        is_released=False,  # a release must open without the workspace's code
+        has_sif=False,
+        has_extra_seeds=True,
+        has_neighbours=True,
+        has_perplexity=True,
+        predicts_from=composition,
+        rivals={"": rivals},
+        plots_rivals=True,
+        is_headline=True,
+    )

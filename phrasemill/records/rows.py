@@ -159,3 +159,8 @@ def study_rows(
     if "speed" in studies and task == "ppdb":
         groups["speed"] = _by_dimension({"fct": _FCT}, dimension, extra_dimensions)
     return groups
+
+
+def own_row(name: str) -> Row:
+    """For a model of `own_models`."""
+    return Row(name, "training.supervised.models.own:fit", "lm", start=name)

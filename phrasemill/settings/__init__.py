@@ -89,7 +89,13 @@ class Settings(ModelLists):
         return self
 
     @model_validator(mode="after")
+    def _folders_differ(self) -> Self:
+        if shared := set(self.own_models) & set(map(tuned_name, self.supervised.pairs)):
+            raise ValueError(f"own_models and supervised.pairs would both make models/{min(shared)}")
+        return self
+
+    @model_validator(mode="after")
     def _gated_models_are_made(self) -> Self:
         if unknown := set(self.gate.models) - set(self.released_models):
-            raise ValueError(f"gate.models lists {min(unknown)}, which no list of models does")
+            raise ValueError(f"gate.models lists {min(unknown)}, which is in no release")
         return self

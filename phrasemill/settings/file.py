@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
 from phrasemill.settings.keys import named_paths
+from phrasemill.settings.own_models import OwnModelSettings
 from phrasemill.settings.section import Mark
 from phrasemill.settings.yaml_text import as_yaml, on_one_line, read_yaml, rewrite
 from phrasemill.text.decoding import decode
@@ -61,7 +62,8 @@ def _explain(fault: Mapping[str, Any]) -> str:
         section: Any = Settings()
         for part in path[:-1]:
             section = getattr(section, part, section)
-        close = difflib.get_close_matches(path[-1], type(section).model_fields, n=1) if path else []
+        known = OwnModelSettings if isinstance(section, Mapping) else type(section)
+        close = difflib.get_close_matches(path[-1], known.model_fields, n=1) if path else []
         return f"{key} is not a setting" + (f" (did you mean {close[0]}?)" if close else "")
     message = fault["msg"].removeprefix("Value error, ")
     shown = "" if isinstance(fault["input"], Mapping) else f" is {json.dumps(fault['input'], default=str)}"

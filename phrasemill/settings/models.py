@@ -1,11 +1,14 @@
 """The lists of models that a workspace trains."""
 
+import re
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from phrasemill.records.models import ModelRecord, choices
-from phrasemill.settings.section import Mark, Section, one_of
+from phrasemill.records.models import MODELS, ModelRecord, choices, own_record
+from phrasemill.records.rows import MAIN_ROWS, STUDIES
+from phrasemill.settings.own_models import OwnModelSettings
+from phrasemill.settings.section import Mark, Section, check_new_names, one_of
 
 
 def _listed_in(key: str) -> AfterValidator:
@@ -26,6 +29,9 @@ class ModelLists(Section):
     tree_models: list[Annotated[str, _listed_in("tree_models")]] = Field(
         ["tree-fct"], description="C-PHRASE with learned weights"
     )
+    own_models: Annotated[dict[str, OwnModelSettings], Mark.NO_RETRAIN] = Field(
+        {}, description="your own compositions: {NAME: mine.MaxPool}, from mine.py; see docs/extending.md"
+    )
     count_models: list[Annotated[str, _listed_in("count_models")]] = Field(
         [], description="dual-space is a supervised baseline"
     )
@@ -44,6 +50,9 @@ class ModelLists(Section):
     def records(self) -> list[ModelRecord]:
         """Of every listed model."""
         lists = {key: choices(key) for key in ModelLists.model_fields}
+        lists["own_models"] = {
+            name: own_record(name, own.module, own.objective) for name, own in self.own_models.items()
+        }
         return [known[item] for key, known in lists.items() if known for item in getattr(self, key)]
 
     @property
@@ -57,6 +66,14 @@ class ModelLists(Section):
             if len(set(items := getattr(self, key))) < len(items):
                 raise ValueError(f"{key}: an item is listed twice")
         return self
+
+    @field_validator("own_models")
+    @classmethod
+    def _names_are_new(cls, models: dict[str, OwnModelSettings]) -> dict[str, OwnModelSettings]:
+        studied = (row for _, rows in STUDIES.values() for row in rows)
+        derived = (name for name in models if re.search(r"-(seed|d)\d+$|^rnn-\d+$", name))
+        check_new_names(models, {*MODELS, *MAIN_ROWS, *studied, *derived, "unigram"})
+        return models
 
     @field_validator("word_models")
     @classmethod

@@ -51,4 +51,4 @@ def check_new_names(names: Iterable[str], taken: Collection[str]) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_-]{0,40}", name):
             raise ValueError(f"the name {name!r} must be lower-case letters, then also digits, - or _")
         if name in taken:
-            raise ValueError(f"the name {name!r} is that of a built-in task or model")
+            raise ValueError(f"the name {name!r} is kept for a built-in task or model")

@@ -12,6 +12,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
+from phrasemill.records.models import MODELS
 from phrasemill.settings import Settings
 from phrasemill.settings.keys import value_at
 from phrasemill.settings.section import Section
@@ -59,6 +60,8 @@ class Stage:
     function: str
     """As `module:function`. It is given the item of a repeated stage, then `settings` by keyword."""
     settings: Mapping[str, str | Part] = field(default_factory=dict)
+    model: str | None = None
+    """The name of the model that it trains. The function is also given that record's module, as `kind`."""
     reads: Sequence[Path] = ()
     writes: Sequence[Path]
     metrics: Sequence[Path] = ()
@@ -124,6 +127,16 @@ class Job:
     @property
     def keys(self) -> list[str]:
         return list(map(self.resolved, self.stage.keys))
+
+    @property
+    def model_class(self) -> str | None:
+        return MODELS[self.resolved(self.stage.model)].module if self.stage.model else None
+
+    @property
+    def modules(self) -> list[str]:
+        """Where its code begins."""
+        own = [f"phrasemill.{self.model_class.partition(':')[0]}"] if self.model_class else []
+        return [self.stage.module, *own]
 
     @property
     def reads(self) -> list[Path]:

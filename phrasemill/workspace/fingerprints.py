@@ -19,7 +19,7 @@ CODE = "phrasemill's code"
 
 def recipe_of(job: Job) -> Fingerprint:
     """The part that needs no file of the user's. A key names its entry as a message would."""
-    entries = {CODE: code_digest(job.stage.module)} | {key: job.value(key) for key in job.keys}
+    entries = {CODE: code_digest(*job.modules)} | {key: job.value(key) for key in job.keys}
     return dict(to_jsonable_python(entries))
 
 

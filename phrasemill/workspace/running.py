@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.records import code_of
 from phrasemill.settings import Settings
 from phrasemill.settings.file import load_settings
 from phrasemill.settings.warm_start import WarmStartSettings
@@ -22,6 +23,8 @@ def run_stage(settings: Settings, name: str, *items: str) -> None:
     """The stage is given the settings that it declares, and no others."""
     job = Job(STAGES[name], settings, items)
     arguments = {keyword: job.value(chosen) for keyword, chosen in job.stage.settings.items()}
+    if job.model_class:
+        arguments["kind"] = code_of(job.model_class)
     if job.stage.warm:
         arguments["start"] = _start_of(job)
     resolve_name(f"phrasemill.{job.stage.function}")(*items, **arguments)

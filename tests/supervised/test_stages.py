@@ -244,7 +244,7 @@ def test_pairs_of_unknown_words_make_no_model(workspace, beside):
     ("assignment", "message"),
     [
         ("supervised.rows=[rnn-50]", "needs 50 in extra_dimensions"),
-        ("supervised.pairs.ppdb=a.csv", "that of a built-in task"),
+        ("supervised.pairs.ppdb=a.csv", "kept for a built-in task"),
         ("supervised.pairs.A/b=a.csv", "must be lower-case"),
         ("supervised.ppdb_pack=a.gz", "needs ppdb-ngram in tasks"),
         ("extra_dimensions=[300]", "must not repeat"),

@@ -14,7 +14,7 @@ from phrasemill.text.features import Phrases
 from phrasemill.training import checkpoints
 from phrasemill.training.models.composition import encode_phrases
 from phrasemill.training.models.cphrase import Mean
-from phrasemill.training.own_composition import train_under_cphrase, train_under_fct
+from phrasemill.training.own.objectives import train_under_cphrase, train_under_fct
 from phrasemill.workspace import layout
 from phrasemill.workspace.running import run_stage
 

@@ -7,14 +7,19 @@ import pytest
 import torch
 
 from phrasemill.datasets import schemas
+from phrasemill.records import code_of
+from phrasemill.records.models import choices
 from phrasemill.settings import Settings
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.training.batches.blocks import NODES, WORDS
 from phrasemill.training.trainers import AutogradTrainer, train, trainer_for
-from phrasemill.training.word_stage import WORD_MODELS
 from tests.samples import TOPICS
 
 CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device"))
+
+WORD_MODELS = {
+    name: code_of(one.module) for name, one in (choices("word_models") | choices("controls")).items()
+}
 
 
 def build(corpus, name, training=None, **own):

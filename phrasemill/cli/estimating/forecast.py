@@ -18,7 +18,8 @@ from phrasemill.settings import Settings
 from phrasemill.settings.file import render_settings
 from phrasemill.settings.keys import with_paths
 from phrasemill.settings.section import Section
-from phrasemill.storage.files import write_text
+from phrasemill.storage.files import copy_file, write_text
+from phrasemill.training.own.source import source_digests
 from phrasemill.workspace import layout
 from phrasemill.workspace.stages import planned_jobs, with_their_inputs
 
@@ -85,6 +86,8 @@ def forecast(settings: Settings, sample: Sample, scratch: Path) -> Iterator[Cost
     )
     for workspace in (small, large):
         write_text(workspace / layout.PARAMS, render_settings(_trial_settings(settings, sample.corpus_words)))
+        for file in (file for own in settings.own_models.values() for file in source_digests(own.module)):
+            copy_file(Path(file), workspace / file)
     words, workers = sample.corpus_words, environment.beam_workers()
     reading = (
         sample.reading_seconds_per_word * words / workers,

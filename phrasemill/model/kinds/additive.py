@@ -1,6 +1,6 @@
 """The plain sum, on which the other kinds build."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from phrasemill.model.composition import compose
@@ -9,6 +9,8 @@ from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.features import Phrases
 from phrasemill.text.vocabulary import Vocabulary
 
+Composition = Callable[..., object] | None
+"""A class that the caller passes in. Only a kind that has no code of ours uses it."""
 Shapes = dict[str, tuple[str, tuple[int, ...]]]
 """Each tensor's type and shape."""
 
@@ -26,7 +28,13 @@ class Additive:
     description = "A phrase's vector is the sum of its words' vectors."
     is_plain_sum = True
 
-    def __init__(self, tensors: Tensors, vocabulary: Vocabulary, info: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        tensors: Tensors,
+        vocabulary: Vocabulary,
+        info: Mapping[str, Any],
+        composition: Composition = None,
+    ) -> None:
         self.tensors, self.vocabulary = tensors, vocabulary
 
     @staticmethod
@@ -37,6 +45,11 @@ class Additive:
     @staticmethod
     def check(tensors: Tensors) -> None:
         """Raises ValueError for any other fault of the tensors."""
+
+    @staticmethod
+    def loading(info: Mapping[str, Any]) -> str:
+        """What `load` needs after the folder, as the model's card shows it."""
+        return ""
 
     def compose(self, batch: Batch, out: Floats) -> None:
         """Fill `out`, which starts as zeros, with a row for each text."""

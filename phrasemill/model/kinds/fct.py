@@ -1,6 +1,5 @@
 """FCT: each word's features give it a weight for each dimension (Yu & Dredze 2015, Eq. 1)."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,8 +19,8 @@ class Fct(Additive):
     description = "A phrase's vector is a sum of its words' vectors, with learned weights."
     is_plain_sum = False
 
-    def __init__(self, tensors: Tensors, vocabulary: Vocabulary, info: Mapping[str, Any]) -> None:
-        super().__init__(tensors, vocabulary, info)
+    def __init__(self, tensors: Tensors, vocabulary: Vocabulary, *rest: Any) -> None:
+        super().__init__(tensors, vocabulary, *rest)
         self._tagger = Tagger(vocabulary)
 
     @staticmethod

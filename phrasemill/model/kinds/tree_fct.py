@@ -1,6 +1,5 @@
 """Tree-FCT: one weight for each word of a text, which is taken as one phrase."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -45,8 +44,8 @@ class TreeFct(Additive):
     description = "A phrase's vector is a sum of its words' vectors, each with one learned weight."
     is_plain_sum = False
 
-    def __init__(self, tensors: Tensors, vocabulary: Vocabulary, info: Mapping[str, Any]) -> None:
-        super().__init__(tensors, vocabulary, info)
+    def __init__(self, tensors: Tensors, vocabulary: Vocabulary, *rest: Any) -> None:
+        super().__init__(tensors, vocabulary, *rest)
         self._tagger, self._weights = Tagger(vocabulary, clauses=True), TreeWeights(tensors)
 
     @staticmethod

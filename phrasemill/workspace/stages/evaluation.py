@@ -24,6 +24,7 @@ _SUPERVISED = Stage(
         "extra_dimensions": "extra_dimensions",
         "language_model_negatives": "fct.negatives",
         "seed": "training.seed",
+        "own_models": "own_models",
     },
     reads=[
         layout.SUPERVISED_INPUTS / "models.json",

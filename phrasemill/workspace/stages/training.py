@@ -1,6 +1,7 @@
 """The stages that train models, ours and those that they are measured against."""
 
 from pathlib import Path
+from typing import Any
 
 from phrasemill.workspace import layout
 from phrasemill.workspace.declaration import Call, Cost, Stage
@@ -14,12 +15,26 @@ def _trained(name: str) -> list[Path]:
     return [layout.WEIGHTS / name, layout.CURVES / f"{name}.csv"]
 
 
+def _own_stage(model: str, **rest: Any) -> Stage:
+    return Stage(
+        settings={"own": f"own_models.{model}", **{key: key for key in ("training", "cphrase", "fct")}},
+        outside={
+            "the module's source": Call("training.own.source:source_digests", f"own_models.{model}.module")
+        },
+        reads=[*_SENTENCES, layout.CLUSTERS, layout.PHRASES, layout.WEIGHTS / "${fct.start}"],
+        shapes_models=False,
+        cost=Cost("trainer", "vocabulary", tables=8),
+        **rest,
+    )
+
+
 STAGES = [
     Stage(
         name="train",
         description="Train a word model",
         function="training.word_stage:run",
         foreach="word_models",
+        model="${item}",
         settings={"training": "training", "own": "${item}"},
         checks=[Call("training.checks:check_training", "training")],
         reads=_SENTENCES,
@@ -32,6 +47,7 @@ STAGES = [
         description="Train C-PHRASE without the parser's trees",
         function="training.word_stage:run",
         foreach="controls",
+        model="${item}",
         settings={"training": "training", "own": "cphrase"},
         reads=_SENTENCES,
         writes=_trained("${item}"),
@@ -43,6 +59,7 @@ STAGES = [
         description="Train a word model again with another seed",
         function="training.word_stage:run_with_seed",
         matrix={"model": "word_models", "seed": "extra_seeds"},
+        model="${item.model}",
         settings={"training": "training", "own": "${item.model}"},
         reads=_SENTENCES,
         writes=_trained(layout.seeded_name("${item.model}", "${item.seed}")),
@@ -53,6 +70,7 @@ STAGES = [
         description="Train FCT's word model again at another size",
         function="training.word_stage:run_at_dimension",
         foreach="extra_dimensions",
+        model="${fct.start}",
         settings={"training": "training", "name": "fct.start", "own": "${fct.start}"},
         reads=_SENTENCES,
         writes=_trained(layout.resized_name("${fct.start}", "${item}")),
@@ -73,6 +91,7 @@ STAGES = [
         description="Train a model of noun phrases, starting from a word model",
         function="training.phrase_stage:run",
         foreach="phrase_models",
+        model="${item}",
         settings={"training": "training", "own": "fct"},
         reads=[layout.WEIGHTS / "${fct.start}", layout.CLUSTERS, layout.PHRASES],
         writes=_trained("${item}"),
@@ -89,6 +108,23 @@ STAGES = [
         writes=_trained("${item}"),
         warm=True,
         cost=Cost("trainer", "vocabulary", tables=12),
+    ),
+    _own_stage(
+        "${item}",
+        name="train-own",
+        description="Train a composition module of your own",
+        function="training.own.stage:run",
+        foreach="own_models",
+        checks=[Call("training.own.stage:check", "own_models.${item}", "training.dimension")],
+        writes=_trained("${item}"),
+    ),
+    _own_stage(
+        "${item.model}",
+        name="train-own-seed",
+        description="Train a module of your own again with another seed",
+        function="training.own.stage:run_with_seed",
+        matrix={"model": "own_models", "seed": "extra_seeds"},
+        writes=_trained(layout.seeded_name("${item.model}", "${item.seed}")),
     ),
     Stage(
         name="count",
