@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import permutations
+from itertools import islice, permutations
 from statistics import fmean
 from typing import NamedTuple
 
@@ -87,7 +87,7 @@ def score_model(encoder: Encoder, task: Task, benchmarks: Benchmarks) -> float |
 
 def _items(task: Task, benchmarks: Benchmarks, first: Encoder) -> list[Item]:
     vocabulary = getattr(first, "vocabulary", None)
-    words = vocabulary.words[: method_of(task).candidates] if vocabulary else []
+    words = islice(vocabulary.rows_by_key, method_of(task).candidates) if vocabulary else []
     return [*benchmarks.items[task.benchmark], *(Item((word,), split=CANDIDATES) for word in words)]
 
 

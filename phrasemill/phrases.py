@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from phrasemill.model.queries import Phrase
+from phrasemill.model.queries import Phrase, as_list
 from phrasemill.model.tagger import given_head
 from phrasemill.text.tokenizer import tokenize
 
@@ -28,7 +28,7 @@ def parse_phrases(texts: Iterable[str], models: str = "bundled") -> list[Phrase]
     """
     if isinstance(texts, str):
         raise TypeError("texts is a list, as in parse_phrases(['a red car'])")
-    token_lists = list(map(tokenize, texts))
+    token_lists = list(map(tokenize, as_list(texts)))
     trees = iter(_parser(models).parse_tokens([tokens for tokens in token_lists if tokens]))
     parsed = (next(trees) if tokens else None for tokens in token_lists)
     return [Phrase(tree.tokens, tree.tags, given_head(tree)) if tree else Phrase([]) for tree in parsed]

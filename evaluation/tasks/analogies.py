@@ -45,7 +45,9 @@ def _predict(encoder: Encoder, items: Sequence[Item], split: str) -> Outcome | N
     if not hasattr(encoder, "vocabulary"):
         return None
     model = cast("Lexicon", encoder)
-    index = model.vocabulary.index
+    index, vectors = model.vocabulary.rows_by_key, model.word_vectors
+    if len(index) < len(vectors):  # A vector file's `Queen` must not compete with its `queen`.
+        index, vectors = {key: place for place, key in enumerate(index)}, vectors[[*index.values()]]
     words = np.array(
         [[index.get(word.lower(), -1) for word in item.texts] for item in in_split(items, split)]
     )
@@ -53,7 +55,7 @@ def _predict(encoder: Encoder, items: Sequence[Item], split: str) -> Outcome | N
     if not answerable.any():
         return None
     predicted = np.full(len(words), np.nan)
-    predicted[answerable] = solve(model.word_vectors, words[answerable, :3])
+    predicted[answerable] = solve(vectors, words[answerable, :3])
     return Outcome(predicted, words[:, 3].astype(np.float64))
 
 

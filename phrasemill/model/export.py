@@ -45,7 +45,7 @@ def list_entries(model: Model, among: Among = "all", min_count: int = 0) -> Entr
     )
     return Entries(
         texts=word_texts + [inventory.texts[row] for row in phrases],
-        keys=word_texts + phrase_keys,
+        keys=[vocabulary.keys[row] for row in words] + phrase_keys,
         counts=vocabulary.counts[words].tolist() + [inventory.counts[row] for row in phrases],
         tags=[*(vocabulary.tags[row] for row in words), *[None] * len(phrases)],
         associations=[*[None] * len(words), *(inventory.associations[row] for row in phrases)],

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import repeat
 from pathlib import Path
 from typing import Any, Literal, get_args, overload
 
@@ -24,7 +23,7 @@ from phrasemill.model.kinds import KINDS
 from phrasemill.model.kinds.additive import Composition
 from phrasemill.model.matching import match_terms
 from phrasemill.model.package import read_package
-from phrasemill.model.queries import UNKNOWN, Coder, Phrase, Text
+from phrasemill.model.queries import UNKNOWN, Coder, Phrase, Text, as_list
 from phrasemill.model.search import Among, Index, Neighbour, scale_to_unit, stack_for_search
 from phrasemill.model.spelling import add_spelt
 from phrasemill.model.tensors import Floats
@@ -118,7 +117,7 @@ class Model:
         `return_unknown` adds a second result: the text's unknown tokens, or a list of them for each text.
         """
         _check_at_least(1, batch_size=batch_size)
-        listed = _listed(texts)
+        listed = as_list(texts)
         vectors = np.zeros((len(listed), self.dimension), np.float32)
         unknown: list[list[str]] = [[] for _ in listed] if return_unknown else []
         spells = "spelling_keys" in self._saved.tensors
@@ -171,8 +170,9 @@ class Model:
         `overlap` neighbours share a content word with it. With `variants`, only the text itself is left out.
         """
         _check_at_least(0, overlap=overlap)
-        keys = self._coder.words(text)
-        codes = [*map(self.vocabulary.index.get, keys, repeat(UNKNOWN))]
+        tokens = self._coder.tokens(text)
+        keys = self._coder.words(Phrase(tokens))
+        codes = [*map(self._coder.code, tokens)]
         if codes and UNKNOWN not in codes and (len(codes) == 1 or self._composer.is_plain_sum):
             # A plain sum. For a small vocabulary, a batch of one would be a good part of the search's time.
             total = sum(map(self.word_vectors.__getitem__, codes[1:]), self.word_vectors[codes[0]])
@@ -206,7 +206,9 @@ class Model:
         if isinstance(terms, str) or isinstance(candidates, str):
             raise TypeError("terms and candidates are lists of strings")
         _check_at_least(1, count=count)
-        return match_terms(self._queries, self._coder.words, [*terms], [*candidates], count, threshold)
+        return match_terms(
+            self._queries, self._coder.words, as_list(terms), as_list(candidates), count, threshold
+        )
 
     def explain(self, text: Text) -> list[WordWeight]:
         """Each token's weight in the text's vector and, for FCT and Tree-FCT, the features behind it."""
@@ -241,17 +243,12 @@ class Model:
     def _index(self) -> Index:
         words, phrases = self.vocabulary.words, self.inventory.phrases
         vectors = stack_for_search([self.word_vectors, encode_listed(self, phrases)])
-        return Index([*words, *self.inventory.texts], [*words, *phrases], vectors)
+        return Index([*words, *self.inventory.texts], [*self.vocabulary.keys, *phrases], vectors)
 
 
 def encode_listed(model: Model, phrases: Iterable[str]) -> Floats:
     """The vectors of an inventory's phrases, whose tokens are the corpus's and must not be split again."""
     return model.encode(Phrase(phrase.split(" ")) for phrase in phrases)
-
-
-def _listed(texts: Text | Iterable[Text]) -> list[Any]:
-    """A lone item of a wrong type is listed too, and reported when it is tokenised."""
-    return [*texts] if isinstance(texts, Iterable) and not isinstance(texts, Text | bytes) else [texts]
 
 
 def _check_at_least(least: int, **arguments: int) -> None:

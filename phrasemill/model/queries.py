@@ -1,28 +1,27 @@
 """From what callers pass to vocabulary codes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from struct import Struct
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from phrasemill.model.file_keys import FileKeys, spaced
 from phrasemill.text.normalization import normalize
-from phrasemill.text.tokenizer import tokenize
+from phrasemill.text.tokenizer import SPLIT_WORDS, depends_on_context, name_parts, tokenize
 from phrasemill.text.trees import Sentence
 from phrasemill.text.vocabulary import Vocabulary
 
 UNKNOWN = -1
 _END, _NEEDS_CONTEXT = -2, -3
 _SEPARATOR = "\0"
-# The only runs of ASCII letters that the tokenizer splits.
-_SPLIT_WORDS = frozenset(["cannot", "gonna", "wanna", "gotta"])
 _MOST_CACHED = 1 << 18
 _LONGEST_CACHED = 40
 _UNIVERSAL_TAGS = frozenset(["NOUN", "PROPN", "ADJ", "VERB", "ADV", "ADP", "DET", "NUM", "PRON", "CCONJ"])
-_UNCAPITALISED = re.compile(r"(?<![\w.&])[a-z]+(?:&[a-z]+\b|\$|\.(?!\S))")
+_UNCAPITALISED = re.compile(r"(?<![\w.&])[a-z]+\.(?!\S)")
 _pack = Struct("=q").pack
 
 
@@ -62,39 +61,71 @@ class Coder(dict[str, bytes]):
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
+        self._file_keys = vocabulary if isinstance(vocabulary, FileKeys) else None
 
     def __missing__(self, chunk: str) -> bytes:
-        if chunk.isascii() and (chunk.isalpha() or chunk.isdigit()) and chunk.lower() not in _SPLIT_WORDS:
+        is_plain = (
+            chunk.isascii() and (chunk.isalpha() or chunk.isdigit()) and chunk.lower() not in SPLIT_WORDS
+        )
+        if is_plain and self._file_keys is None:
             packed = _pack(self._vocabulary.index.get(chunk.lower(), UNKNOWN))
         elif chunk == _SEPARATOR:
             packed = _pack(_END)
         else:
-            tokens = self.tokens(chunk)
-            # `No.` is one token before a number, and two elsewhere.
-            is_settled = tokens[-1:] != ["."] or self.tokens(f"{chunk} 1")[:-1] == tokens
-            packed = self._packed(tokens) if is_settled else _pack(_NEEDS_CONTEXT)
+            tokens = tokenize(chunk)
+            if depends_on_context(tokens) or self._may_be_read_otherwise(chunk, tokens):
+                packed = _pack(_NEEDS_CONTEXT)
+            else:
+                packed = self._packed(self._known_parts(tokens))
         if len(chunk) <= _LONGEST_CACHED:
             self[chunk] = packed
         return packed
+
+    def _may_be_read_otherwise(self, chunk: str, tokens: list[str]) -> bool:
+        if tokens == [chunk]:
+            return self._file_keys is not None and self._file_keys.opens_phrase(chunk)
+        return self._file_keys is not None or self.code(chunk) != UNKNOWN
 
     def tokens(self, text: Text) -> Sequence[str]:
         if not isinstance(text, Text):
             raise TypeError(f"expected a string or a Phrase, not {type(text).__name__}: {text!r:.60}")
         if not isinstance(text, str):
             return text.tokens
-        return tokenize(_UNCAPITALISED.sub(self._capitalised, text))
-
-    def words(self, text: Text) -> list[str]:
-        """The text's tokens, spelt as the vocabulary spells them."""
-        return [token.lower() for token in self.tokens(text)]
+        # A word typed alone finds its row, even one that other rules than today's have made.
+        word = text.strip()
+        if (word if self._file_keys else word.lower()) in self._vocabulary.index:
+            return [word]
+        text = normalize(text)
+        if self.code(text) != UNKNOWN:
+            return [text]
+        tokens = tokenize(text if self._file_keys else _UNCAPITALISED.sub(self._capitalised, text))
+        if self._file_keys:
+            tokens = self._file_keys.joined(tokens, text)
+        return self._known_parts(tokens)
 
     def _capitalised(self, match: re.Match[str]) -> str:
-        """Queries often come in lower case, and the tokenizer knows `AT&T` and `St.` by their capitals."""
+        """A query is too short to show that `gen.` is an abbreviation, but the vocabulary can."""
         word = match[0]
-        spellings = (word, word.capitalize(), word.upper()) if word in self._vocabulary.index else ()
-        return next((spelling for spelling in spellings if len(tokenize(spelling)) == 1), word)
+        is_abbreviation = word in self._vocabulary.index and len(tokenize(word.capitalize())) == 1
+        return word.capitalize() if is_abbreviation and len(tokenize(word)) > 1 else word
+
+    def _known_parts(self, tokens: Sequence[str]) -> list[str]:
+        """A model without `CD4+` or `gen.` reads them as `CD4 +` and `gen .`, if it has any of those."""
+        found: list[str] = []
+        for token in tokens:
+            parts = [] if token.isalnum() or self.code(token) != UNKNOWN else name_parts(token)
+            found += parts if any(self.code(part) != UNKNOWN for part in parts) else [token]
+        return found
+
+    def words(self, text: Text) -> list[str]:
+        """The text's tokens, spelt as in the vocabulary's `keys`."""
+        if self._file_keys:
+            return [word for token in self.tokens(text) for word in spaced(token).lower().split(" ")]
+        return [token.lower() for token in self.tokens(text)]
 
     def code(self, token: str) -> int:
+        if self._file_keys:
+            return self._file_keys.row(token)
         index = self._vocabulary.index
         code = index.get(token.lower())
         if code is None and not (token.isascii() and token.isalnum()):
@@ -132,6 +163,15 @@ class Coder(dict[str, bytes]):
             pieces += [codes[done : edges[row] + 1].tobytes(), self._packed(self.tokens(texts[row]))]
             done = edges[row + 1]
         return np.frombuffer(b"".join([*pieces, codes[done:].tobytes()]), np.int64)
+
+
+def as_list(texts: Text | Iterable[Text]) -> list[Any]:
+    """A lone item of a wrong type is listed too, and reported when it is tokenised."""
+    # Iterating over one of these gives its headings.
+    if isinstance(texts, Mapping) or hasattr(type(texts), "columns"):
+        remedy = "pass one column, as in table['text'], or a mapping's keys() or values()"
+        raise TypeError(f"expected texts, not a {type(texts).__name__}: {remedy}")
+    return [*texts] if isinstance(texts, Iterable) and not isinstance(texts, Text | bytes) else [texts]
 
 
 def _without_separator(text: Text) -> Text:

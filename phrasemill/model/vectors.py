@@ -2,22 +2,23 @@
 
 import bz2
 import gzip
+import logging
 import lzma
 import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BufferedIOBase, BufferedReader
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.model.file_keys import FileKeys
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.tensors import Floats
 from phrasemill.text.normalization import normalize
-from phrasemill.text.vocabulary import Vocabulary
 
 _REMEDY = "give a whole word2vec (text or binary), GloVe or fastText .vec file"
 _OTHER_FORMATS = {
@@ -42,17 +43,28 @@ class WordVectors:
 
     def lower_cased(self) -> "WordVectors":
         """Keys spelt as a vocabulary's. Where several become one, the first, usually the commonest, stays."""
+        return self._first_of_each(
+            [(word if word.isalnum() and word.isascii() else normalize(word)).lower() for word in self.words]
+        )
+
+    def _first_of_each(self, keys: list[str]) -> "WordVectors":
         rows: dict[str, int] = {}
-        for row, word in enumerate(self.words):
-            rows.setdefault((word if word.isascii() and word.isalnum() else normalize(word)).lower(), row)
-        vectors = self.vectors if len(rows) == len(self.words) else self.vectors[list(rows.values())]
+        for row, key in enumerate(keys):
+            rows.setdefault(key, row)
+        vectors = self.vectors if len(rows) == len(keys) else self.vectors[list(rows.values())]
         return WordVectors(list(rows), vectors)
 
     def as_model(self, name: str) -> SavedModel:
         """An additive model, for `phrasemill.Model`. Counts are 0 and tags empty: the files hold neither."""
-        lower = self.lower_cased()
-        vocabulary = Vocabulary(lower.words, np.zeros(len(lower.words), np.int64), [""] * len(lower.words))
-        return SavedModel(name, "additive", vocabulary, {"input": lower.vectors}, {})
+        own = self._first_of_each(self.words)
+        _report_skipped(name, len(self.words) - len(own.words), "repeats an earlier one")
+        vocabulary = FileKeys(own.words, np.zeros(len(own.words), np.int64), [""] * len(own.words))
+        return SavedModel(name, "additive", vocabulary, {"input": own.vectors}, {})
+
+
+def _report_skipped(place: object, count: int, reason: str) -> None:
+    if count:
+        logging.getLogger(__name__).warning(f"{place}: vectors skipped because their key {reason}: {count:,}")
 
 
 def vector_width(path: Path) -> int:
@@ -61,12 +73,19 @@ def vector_width(path: Path) -> int:
 
 def read_vectors(path: Path, most: int | None = None) -> WordVectors:
     """Read a vector file, or its first `most` entries, telling its format from its content."""
-    words, numbers = [], bytearray()
+    words: list[str] = []
+    numbers, blank = bytearray(), 0
     try:
         with path.open("rb") as file, _unpacked(file) as stream, np.errstate(over="ignore"):
-            for word, vector in islice(_entries(stream), most):
-                words.append(_decode(word))
+            for key, vector in _entries(stream):
+                word = _decode(key)
+                if not (word.isalnum() or normalize(word)):
+                    blank += 1
+                    continue
+                words.append(word)
                 numbers += vector
+                if len(words) == most:
+                    break
     except (ValueError, EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         raise PhrasemillError(path, getattr(error, "strerror", None) or str(error), _REMEDY) from None
     if not numbers:
@@ -75,6 +94,7 @@ def read_vectors(path: Path, most: int | None = None) -> WordVectors:
     finite = np.isfinite(vectors.min(axis=1)) & np.isfinite(vectors.max(axis=1))
     if not finite.all():
         raise PhrasemillError(path, f"the vector of {words[finite.argmin()]!r} is not finite", _REMEDY)
+    _report_skipped(path, blank if most is None else 0, "is blank or invisible")
     return WordVectors(words, vectors)
 
 
@@ -121,7 +141,7 @@ def _entries(stream: BufferedIOBase) -> Iterator[tuple[bytes, bytes]]:
 
 def _is_text(start: bytes, dimension: int) -> bool:
     fields = start.lstrip().partition(b"\n")[0].split()
-    if len(fields) > dimension and all(map(_is_number, fields[-dimension:])):
+    if len(fields) >= dimension > 0 and all(map(_is_number, fields[-dimension:])):
         return True
     # A faulty text file is still text, and is reported as such.
     values = start.partition(b" ")[2]
@@ -140,11 +160,13 @@ def _text_entries(lines: Iterable[tuple[int, bytes]], dimension: int | None) -> 
     for number, line in lines:
         if not (fields := line.split()):
             continue
-        dimension = dimension or max(len(fields) - 1, 1)
+        # The key may be blank, in which case the line opens with the space that follows it.
+        is_keyless = line[:1].isspace() and _is_number(fields[0])
+        dimension = dimension or max(len(fields) - (not is_keyless), 1)
         # Some GloVe keys hold spaces, so the numbers are counted from the right.
         key, values = fields[:-dimension], fields[-dimension:]
         try:
-            if not key or (len(key) > 1 and _is_number(key[-1])):
+            if len(values) < dimension or not (key or is_keyless) or (len(key) > 1 and _is_number(key[-1])):
                 raise ValueError
             vector = np.array(values, "<f4")
         except ValueError:

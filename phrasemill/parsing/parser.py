@@ -13,7 +13,7 @@ from typing import Any
 import stanza
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.parsing.document import LightDocument, parsed_sentences, token_lists
+from phrasemill.parsing.document import LightDocument, parsed_sentences
 from phrasemill.parsing.install import PROCESSORS, SPAN_MODEL
 from phrasemill.parsing.limits import paragraph_pieces, sentence_pieces, without_blobs
 from phrasemill.parsing.variants import RULES, SPANS
@@ -21,6 +21,7 @@ from phrasemill.runtime.devices import check_device
 from phrasemill.settings.parsing import ParserSettings
 from phrasemill.text.brackets import read_trees
 from phrasemill.text.normalization import normalize
+from phrasemill.text.tokenizer import Segmented, split_token
 from phrasemill.text.trees import Sentence
 
 # These bound the number of Stanza's per-word objects alive at once.
@@ -48,23 +49,30 @@ def _collector_paused() -> Iterator[None]:
 
 
 class Parser:
-    def __init__(self, pipeline: Any, max_sentence_tokens: int) -> None:
-        self.pipeline, self._longest = pipeline, max_sentence_tokens
+    def __init__(self, pipeline: Any, max_sentence_tokens: int, asks_model: bool) -> None:
+        self.pipeline, self._longest, self._asks_model = pipeline, max_sentence_tokens, asks_model
 
-    def tokenize(self, paragraphs: Sequence[str]) -> list[Sequence[Sequence[str]]]:
-        """The sentences of each normalised paragraph."""
-        tokenized: list[Sequence[Sequence[str]]] = []
+    def tokenize(self, paragraphs: Sequence[str]) -> list[list[list[str]]]:
+        """The sentences of each normalised paragraph.
+
+        Tokens are always those of the rules, which queries share. The pipeline's tokenizer, if it is a model,
+        is asked only about the sentence ends that the rules are unsure of.
+        """
+        segmented = [*map(Segmented, paragraphs)]
+        doubtful = [own for own in segmented if self._asks_model and own.has_doubts]
+        suggested = dict(zip(doubtful, self._suggest([own.text for own in doubtful]), strict=True))
+        return [own.sentences(suggested.get(own)) for own in segmented]
+
+    def _suggest(self, paragraphs: Sequence[str]) -> Iterator[list[str]]:
+        """The text of each sentence of each paragraph, as the pipeline's tokenizer sees them."""
         start = characters = 0
         for end, paragraph in enumerate(paragraphs, start=1):
             characters += len(paragraph)
             if characters >= _TOKENIZER_CHARACTERS or end == len(paragraphs):
                 with _collector_paused():
-                    tokenized += map(
-                        token_lists, self.pipeline.bulk_process(paragraphs[start:end], "tokenize")
-                    )
+                    documents = self.pipeline.bulk_process(paragraphs[start:end], "tokenize")
+                yield from ([sentence.text for sentence in document.sentences] for document in documents)
                 start, characters = end, 0
-        # A neural tokenizer may join words across a space.
-        return [[" ".join(tokens).split() for tokens in sentences] for sentences in tokenized]
 
     def parse_tokens(self, sentences: Sequence[Sequence[str]]) -> list[Sentence]:
         """One tree a sentence; none may be empty. The pieces of a long one stand side by side."""
@@ -81,7 +89,7 @@ class Parser:
         return trees
 
     def parse_documents(self, texts: Sequence[str], forms: Sequence[str]) -> ParsedDocuments:
-        """Parse documents of the forms in `schemas.DOCUMENTS`, keeping given tokens and trees."""
+        """Parse documents of the forms in `schemas.DOCUMENTS`, keeping given sentences and trees."""
         result = ParsedDocuments()
         documents = self._sentences(texts, forms, result.dropped)
         for number, sentences in enumerate(documents):
@@ -109,7 +117,7 @@ class Parser:
             lines = () if form == "trees" else text.split("\n")
             for line in filter(None, (without_blobs(normalize(line), dropped) for line in lines)):
                 if form == "tokens":
-                    document.append(line.split())
+                    document.append([part for token in line.split() for part in split_token(token)])
                 else:
                     for piece in paragraph_pieces(line):
                         paragraphs.append(piece)
@@ -158,4 +166,4 @@ def load_parser(folder: Path, settings: ParserSettings) -> Parser:
         raise PhrasemillError("parser.models", cause, remedy) from error
     if missing := sorted(set(processors) - set(pipeline.processors)):
         raise PhrasemillError("parser.models", f"{folder} has no default model for {missing[0]}", remedy)
-    return Parser(pipeline, settings.max_sentence_tokens)
+    return Parser(pipeline, settings.max_sentence_tokens, processors["tokenize"] != RULES)

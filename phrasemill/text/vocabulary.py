@@ -25,6 +25,16 @@ class Vocabulary:
     def index(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
+    @property
+    def keys(self) -> Sequence[str]:
+        """Each entry as lower-cased tokens joined by spaces, which is how texts are compared."""
+        return self.words
+
+    @property
+    def rows_by_key(self) -> dict[str, int]:
+        """The first row with each key, in order."""
+        return self.index
+
     def codes(self, words: Sequence[str]) -> NDArray[np.int64]:
         """Each word's row, or -1."""
         return np.fromiter((self.index.get(word, -1) for word in words), np.int64, len(words))

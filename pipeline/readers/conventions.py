@@ -7,10 +7,11 @@ from itertools import pairwise
 
 from phrasemill.pipeline.readers.records import MAX_NESTING, MAX_SENTENCE_TOKENS, MAX_TOKEN_CHARACTERS, Drop
 from phrasemill.text.brackets import format_tree, read_trees, unescape
-from phrasemill.text.tokenizer import tokenize
+from phrasemill.text.tokenizer import split_token
 from phrasemill.text.trees import Constituent, Sentence
 
-_MAY_SPLIT = re.compile(r".[-–—/']|[-–—/'\"].|.\"|^(?:(?i:cannot|gonna|wanna|gotta)|[a-z]{4,}\.)$")
+# Entities and twice-encoded characters must reach the cleaning step whole. The parser splits what is left.
+_MAY_SPLIT = re.compile(r"^[!-%'-~]+$|.[-–—/']|[-–—/'\"].|.\"")
 _CLITICS = frozenset(["s", "m", "d", "ll", "re", "ve"])
 _PART_TAGS = {"-": "HYPH", "–": "SYM", "—": ":", "/": "SYM", "'": "''", '"': "''", "n't": "RB", "not": "RB"}
 _PART_TAGS |= {
@@ -32,7 +33,9 @@ _LONGEST_CACHED = 40
 
 def _respelt(token: str) -> tuple[str, ...]:
     words = filter(None, map(unescape, token.split()))
-    return tuple(part for word in words for part in (tokenize(word) if _MAY_SPLIT.search(word) else [word]))
+    return tuple(
+        part for word in words for part in (split_token(word) if _MAY_SPLIT.search(word) else [word])
+    )
 
 
 _respelt_cached = lru_cache(maxsize=1 << 16)(_respelt)

@@ -1,9 +1,7 @@
-import re
-from itertools import product
-
 import numpy as np
+import pyarrow
 import pytest
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import phrasemill
@@ -12,6 +10,7 @@ from phrasemill.model.folder import read_model, save_model
 from phrasemill.model.queries import encode_words
 from phrasemill.text import features, tokenizer
 from phrasemill.text.brackets import read_trees
+from phrasemill.text.normalization import normalize
 from phrasemill.text.vocabulary import Vocabulary
 from tests.model.toy import DIMENSION, save_words, words_and_vectors
 
@@ -130,15 +129,13 @@ SPACES = [" ", " ", "\n", "\u00a0", "\u200b", "\0", "\x1c"]
 def test_a_batch_is_coded_as_the_tokenizer_splits_each_text(texts):
     tokens = [[token.lower() for token in tokenizer.tokenize(text)] for text in texts]
     words = sorted({token for text in tokens for token in text})
+    assume(
+        not any(
+            normalize(text).lower() in words and len(own) > 1 for text, own in zip(texts, tokens, strict=True)
+        )
+    )
     codes, offsets = encode_words(texts, Vocabulary(words, np.ones(len(words), np.int64), []))
     assert [[words[code] for code in part] for part in np.split(codes, offsets[1:])[:-1]] == tokens
-
-
-def test_the_shortcut_for_plain_words_knows_every_word_that_the_tokenizer_splits():
-    runs = set(re.findall("[a-z]+", tokenizer._TOKEN.pattern.lower()))
-    texts = ["".join(pair) for pair in product(runs, repeat=2)]
-    _, offsets = encode_words(texts, VOCABULARY)
-    assert np.diff(offsets).tolist() == [len(tokenizer.tokenize(text)) for text in texts]
 
 
 @pytest.mark.parametrize("texts", [None, b"red", ["red", float("nan")], [["red", "car"]]])
@@ -181,8 +178,66 @@ def test_fct_is_explained_by_the_weights_that_encode_uses(fct):
     assert fct.explain("car")[0].weight == 1
 
 
-def test_words_that_the_tokenizer_knows_by_their_capitals_can_be_typed_without(tmp_path):
-    model = phrasemill.load(save_words(tmp_path, ["at&t", "st.", "louis", "no.", "no", ".", "'s", "at"]))
+def test_words_usually_written_with_capitals_can_be_typed_without(tmp_path):
+    model = phrasemill.load(
+        save_words(tmp_path, ["at&t", "gen.", "st.", "louis", "no.", "no", ".", "'s", "at"])
+    )
     np.testing.assert_equal(*model.encode(["at&t's st. louis", "AT&T's St. Louis"]))
-    assert model.unknown_words("at&t r&d") == ["r", "&", "d"]
-    assert [part.token for part in model.explain("no.")] == ["no", "."]
+    assert model.unknown_words("louis gen.") == []
+    assert model.unknown_words("at&t r&d") == ["r&d"]
+    assert [part.token for part in model.explain("at no.")] == ["at", "no", "."]
+
+
+ODD_WORDS = ["c++", "c#", ".net", "so-called", "°c", "no.", "j.", "don't", "cannot", "1)", "war.", "οδος"]
+
+
+def test_every_word_typed_alone_finds_its_own_row(tmp_path):
+    words = [*ODD_WORDS, "c", "so", "-", "called", "no", ".", "war", "do", "n't", "+"]
+    model = phrasemill.load(save_words(tmp_path, words))
+    np.testing.assert_equal(model.encode(words), model.word_vectors)
+    np.testing.assert_equal(model.encode([f" {word.upper()}\n" for word in words]), model.word_vectors)
+    for word in words:
+        assert [part.token for part in model.explain(word)] == [word]
+        assert word not in [text for text, _ in model.most_similar(word, 30, variants=True)]
+
+
+def test_a_slip_of_the_first_releases_tokenizer_does_not_change_a_phrase(tmp_path):
+    model = phrasemill.load(save_words(tmp_path, ["war.", "so-called", "so", "-", "called", "war", "."]))
+    assert_close(model.encode("so-called war."), model.word_vectors[2:].sum(axis=0))
+
+
+@pytest.mark.parametrize(
+    ("text", "as_first_released"),
+    [
+        ("CD4+ cells", "CD4 + cells"),
+        ("a C++ and .NET job", "a C + + and . NET job"),
+        ("gen. lee at r&d", "gen . lee at r & d"),
+        ("pre- and post-war I/O", "pre - and post-war I / O"),
+        ("(a) #topic in v1.2", "( a ) # topic in v1 . 2"),
+        ("Dr. Lee didn't see the U.S. women's well-known team.", None),
+    ],
+)
+def test_a_model_without_a_name_reads_its_parts(tmp_path, text, as_first_released):
+    ordinary = "Dr. Lee did n't see the U.S. women 's well - known team ."
+    tokens = (as_first_released or ordinary).split()
+    model = phrasemill.load(save_words(tmp_path, sorted({token.lower() for token in tokens})))
+    assert_close(model.encode(text), model.encode(Phrase(tokens)))
+    assert [part.token for part in model.explain(text)] == tokens
+
+
+def test_a_table_is_never_read_as_its_headings(additive):
+    class DataFrame:
+        """What matters of pandas' class."""
+
+        columns = ("war",)
+
+        def __iter__(self):
+            return iter(self.columns)
+
+    table = {"war": ["red", "car", "ice"]}
+    for texts in (DataFrame(), table, pyarrow.table(table)):
+        with pytest.raises(TypeError, match="pass one column"):
+            additive.encode(texts)
+        with pytest.raises(TypeError, match="pass one column"):
+            additive.match(["red"], texts)
+    assert_close(additive.encode(table["war"]), vectors_of("red", "car", "ice"))

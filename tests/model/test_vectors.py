@@ -14,6 +14,7 @@ from hypothesis.extra.numpy import arrays
 
 import phrasemill
 from phrasemill import PhrasemillError
+from phrasemill.model.export import list_entries, write_word2vec
 from phrasemill.model.vectors import read_vectors
 
 TEXT = "2 3\nCafé 1 2 3\ntea -0.5 0 1e-2\n"
@@ -40,7 +41,7 @@ def test_real_files_read_as_gensim_reads_them(name, options):
 
 
 @given(
-    st.lists(st.text("aé5_.\u00a0", min_size=1), min_size=3, max_size=3, unique=True),
+    st.lists(st.text("aé5_.\u00a0", min_size=1).filter(str.strip), min_size=3, max_size=3, unique=True),
     arrays(np.float32, st.tuples(st.just(3), st.integers(2, 5)), elements=st.floats(-9, 9, width=32)),
     st.booleans(),
 )
@@ -104,8 +105,71 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, data, cause):
         read(tmp_path, data)
 
 
-def test_a_vector_file_loads_as_a_model_whose_first_spelling_wins(tmp_path):
-    (tmp_path / "v.txt").write_text("Paris 1 0\nparis 0 1\nRome 2 1\n")
+def load_keys(tmp_path, keys):
+    rows = (f"{key} {' '.join(map(str, row))}\n" for key, row in zip(keys, np.eye(len(keys)), strict=True))
+    (tmp_path / "v.txt").write_text("".join(rows), encoding="utf-8")
+    return phrasemill.load(tmp_path / "v.txt")
+
+
+KEYS = [
+    "hot",
+    "dog",
+    "hot_dog",
+    "Hong_Kong",
+    "x-ray",
+    "don't",
+    "us",
+    "US",
+    "Paris",
+    "paris",
+    "the",
+    "wall",
+    "The_Wall",
+    ".",
+    "wall.",
+    "St._Louis",
+    "'s",
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        *((key, key) for key in KEYS),
+        *((key.replace("_", " "), key) for key in KEYS if "_" in key),
+        ("hong kong", "Hong_Kong"),
+        ("X-Ray", "x-ray"),
+        ("don’t", "don't"),
+        ("PARIS", "Paris"),
+        ("dog hot", "dog hot"),
+        ("The Hot Dog's x-ray.", "the hot_dog 's x-ray ."),
+        ("us  hong\u00a0kong US", "us Hong_Kong US"),
+        ("don't St. Louis", "don't St._Louis"),
+        ("hot the wall.", "hot the wall ."),
+    ],
+)
+def test_a_file_keeps_its_phrase_hyphenated_and_cased_keys(tmp_path, text, keys):
+    model = load_keys(tmp_path, KEYS)
+    assert model.encode(text).tolist() == [keys.split().count(key) for key in KEYS]
+    assert model.unknown_words(text) == []
+    assert len(model.explain(text)) == len(keys.split())
+
+
+def test_a_files_neighbours_are_spelt_as_its_keys_and_leave_out_variants(tmp_path):
+    (tmp_path / "v.txt").write_text("hot_dog 1 0\nHot_Dogs 1 .1\ndog 1 .2\nBig_Mac 1 .3\nus 0 1\nUS 1 -1\n")
     model = phrasemill.load(tmp_path / "v.txt")
-    assert model.encode("PARIS rome").tolist() == [3, 1]
-    assert [text for text, _ in model.most_similar("paris")] == ["rome"]
+    assert [text for text, _ in model.most_similar("hot dog", 2)] == ["Big_Mac", "US"]
+    assert model.most_similar("US", 1) == [("hot_dog", pytest.approx(0.5**0.5))]
+
+
+@pytest.mark.parametrize("blank", ["\u00a0", "\u200b", "\u3000\u2028", ""])
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_blank_key_is_skipped_and_counted(tmp_path, caplog, blank, place):
+    keys = ["tea", "5\u00a0kg"]
+    keys.insert(place, blank)
+    model = load_keys(tmp_path, keys)
+    assert "key is blank or invisible: 1" in caplog.text
+    assert model.encode("5 kg").tolist() == [0, 0, 1]
+    for binary in (False, True):
+        write_word2vec(tmp_path / "export", list_entries(model), binary=binary)
+        np.testing.assert_equal(phrasemill.load(tmp_path / "export").word_vectors, model.word_vectors)

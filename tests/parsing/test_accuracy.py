@@ -2,7 +2,7 @@
 
 import json
 import lzma
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import pytest
@@ -41,8 +41,8 @@ def test_tags_and_brackets_on_masc(treebanks):
 def test_tokens_and_sentences_on_gum(treebanks, models):
     texts, gold = zip(*json.loads((treebanks / "gum-test.json").read_bytes()), strict=True)
     scores = score_segmentation(gold, load_parser(BUNDLED, ParserSettings(models=models)).tokenize(texts))
-    assert scores["token_f1"] >= 99
-    assert scores["sentence_f1"] >= 90
+    assert scores["token_f1"] >= 99.43
+    assert scores["sentence_f1"] >= 95.45
 
 
 def test_queries_are_tokenised_as_wikipedia_was(real_data):
@@ -51,4 +51,11 @@ def test_queries_are_tokenised_as_wikipedia_was(real_data):
             normalize(p) for line in islice(lines, 120) for p in json.loads(line)["text"].split("\n")[:3]
         ]
     corpus = load_parser(BUNDLED, ParserSettings()).tokenize(texts)
-    assert score_segmentation(corpus, [[tokenize(text)] for text in texts])["token_f1"] >= 99
+    assert [[*chain(*sentences)] for sentences in corpus] == [*map(tokenize, texts)]
+
+
+@pytest.mark.parametrize("case", [str.lower, str.upper])
+def test_sentences_on_gum_in_one_case(treebanks, case):
+    texts, gold = zip(*json.loads((treebanks / "gum-test.json").read_bytes()), strict=True)
+    found = load_parser(BUNDLED, ParserSettings()).tokenize([*map(case, texts)])
+    assert score_segmentation(gold, found)["sentence_f1"] >= 93

@@ -80,6 +80,28 @@ def test_odd_spaces_give_the_tokens_of_a_query(parser, text):
     )
 
 
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        [
+            "We use C++ , C# , F# and .NET at 20 ° C , the so - called limit :",
+            "We use C++, C#, F# and .NET at 20 °C, the so-called limit:",
+        ],
+        ["THE TENANT DID N'T PAY .", "WE LEFT .", "THE TENANT DIDN'T PAY. WE LEFT."],
+        ["It was late .", "The bus had gone .", "It was late.The bus had gone."],
+        ["the wing stalls .", "the flow separates .", "the wing stalls . the flow separates ."],
+        [
+            "Flask 32 oz . Blue",
+            "Dr. Alder Boots : The Return Of The King",
+            "Flask 32 oz. Blue\nDr. Alder Boots: The Return Of The King",
+        ],
+    ],
+)
+def test_every_parser_has_the_same_tokens_and_the_sentences_that_a_reader_sees(parser, sentences):
+    *expected, text = sentences
+    assert [" ".join(sentence.tokens) for sentence in parse(parser, text).documents[0]] == expected
+
+
 def test_sentences_end_with_their_paragraph_and_document(parser):
     documents = parse(parser, "First part.\n\nSecond part", "another story.").documents
     assert [[" ".join(s.tokens) for s in document] for document in documents] == [
@@ -88,12 +110,12 @@ def test_sentences_end_with_their_paragraph_and_document(parser):
     ]
 
 
-def test_given_tokens_and_trees_are_kept(parser):
+def test_given_sentences_and_trees_are_kept(parser):
     given_tree = "(ROOT (X (FW odd) (X (FW tree))))"
     tokens, trees = parser.parse_documents(
-        ["It's one. Really\nTwo", given_tree], ["tokens", "trees"]
+        ["It 's £5 . No. 2\nTwo", given_tree], ["tokens", "trees"]
     ).documents
-    assert [sentence.tokens for sentence in tokens] == [["It's", "one.", "Really"], ["Two"]]
+    assert [sentence.tokens for sentence in tokens] == [["It", "'s", "£", "5", ".", "No.", "2"], ["Two"]]
     assert trees == [tree(given_tree)]
 
 
