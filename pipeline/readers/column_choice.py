@@ -39,7 +39,11 @@ class Column:
 
     @property
     def is_tokens(self) -> bool:
-        return self.strings >= 2 * self.records > 0 and 20 * self.spaced <= self.strings
+        return self.strings >= 2 * self.records > 0 and 5 * self.spaced <= self.strings
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.texts) == 1 < self.records
 
     @property
     def is_prose(self) -> bool:
@@ -134,16 +138,16 @@ def named_columns(columns: Survey, chosen: Sequence[str], within: str, place: st
 def obvious_column(columns: Survey, place: str) -> Path:
     """`text`; or the only column that holds, or is named like, running text."""
     words = prose_words(columns)
-    if (text := _by_name(columns, "text")) and (text in words or not words):
+    text, varied = _by_name(columns, "text"), [path for path in words if not columns[path].is_constant]
+    if text and (
+        text in varied or not words or (text in words and not any(columns[p].is_prose for p in varied))
+    ):
         return text
     if len(columns) == 1 and any(column.words or not column.strings for column in columns.values()):
         return next(iter(columns))
     # A prompt or a notice that every record repeats is not the text, and nor is a list of tags.
     rivals = [
-        path
-        for path in words
-        if not (len(columns[path].texts) == 1 < columns[path].records)
-        and (is_text_name(last_name(path)) or not columns[path].is_tokens)
+        path for path in varied if is_text_name(last_name(path)) or not columns[path].is_tokens
     ] or list(words)
     most = max((words[path] for path in rivals), default=0)
     wordy = [path for path in rivals if 4 * words[path] > most]
@@ -164,14 +168,10 @@ def obvious_column(columns: Survey, place: str) -> Path:
 
 def other_prose(columns: Survey, chosen: Sequence[Path]) -> list[Path]:
     """The columns that the user may have expected to be read too."""
-    return [
-        path
-        for path, column in columns.items()
-        if path not in chosen
-        and column.words
-        and (
-            _TITLE_NAMES.fullmatch(last_name(path))
-            or (column.spaced and column.is_prose)
-            or (column.spaced and is_text_name(last_name(path)))
-        )
-    ]
+
+    def is_expected(name: str, column: Column) -> bool:
+        if column.spaced:
+            return column.is_prose or is_text_name(name) or _TITLE_NAMES.fullmatch(name) is not None
+        return bool(_TITLE_NAMES.fullmatch(name) if column.strings else is_body_name(name))
+
+    return [path for path in columns if path not in chosen and is_expected(last_name(path), columns[path])]

@@ -16,6 +16,7 @@ Record = Mapping[str, object]
 Numbered = tuple[int | str, Record]
 
 _LONGEST_ID = 300
+_MATCHED_CHARACTERS = 30
 _FULLER_NAME = re.compile("full|extended", re.I)
 _CUT = re.compile(r"(?:…|\.\.\.)\]?\s?(?:https?://\S+|\[\+\d+ chars\])?\s?$")
 
@@ -55,6 +56,8 @@ class Columns:
         note = f"records read from {names!r}" + (f" in {self._within!r}" if self._within else "")
         if self._source.settings.text_column or not (others := choice.other_prose(self._columns, paths)):
             return note
+        if others[0] in self._fuller:
+            return f"{note}, or from {choice.listed(others[:1])} where that continues it"
         joined = f"{choice.name_of(others[0])}+{names}"
         return f"{note} without {choice.listed(others[:5])} (corpus.text_column={joined} joins them)"
 
@@ -83,7 +86,9 @@ class Columns:
         source, texts = self._source, []
         for path, values in found.items():
             strings = strings_in(values)
-            if not self._columns[path].is_tokens or any(" " in text.strip() for text in strings[:3]):
+            if not self._columns[path].is_tokens or 2 * sum(" " in text.strip() for text in strings) > len(
+                strings
+            ):
                 texts += [self._uncut(strings[0], record)] if len(strings) == 1 else strings
             elif len(found) > 1:
                 texts.append(" ".join(strings))
@@ -98,13 +103,13 @@ class Columns:
         """The whole text, where a record has both it and its start, as Twitter's do."""
         cut = _CUT.search(text[-60:])
         stem = text.removesuffix(cut[0]).rstrip() if cut else text
-        others = (
-            leaves(record) if cut else ((p, value) for p in self._fuller for value in values_at(record, p))
-        )
+        others: Iterable[tuple[Path, object]] = ((p, v) for p in self._fuller for v in values_at(record, p))
+        if cut and len(stem) >= _MATCHED_CHARACTERS:
+            others = leaves(record)
         for path, value in others:
             if isinstance(value, str) and stem and value != text:
                 # A retweet puts a name before the text, so the two are matched where the cut one ends.
-                before, found, after = value.partition(stem[-40:])
+                before, found, after = value.partition(stem[-_MATCHED_CHARACTERS:])
                 if found and len(before) <= len(stem) and after.strip() and not _CUT.match(after.lstrip()):
                     self._source.tally.counts[f"cut texts taken whole from {choice.name_of(path)!r}"] += 1
                     return value

@@ -34,6 +34,8 @@ _BLOCK_BYTES = 1 << 16
 def recognises_lines(head: str) -> bool:
     """A lone line is left to `read_values`, since it may be a whole export."""
     lines = [line for line in map(str.strip, head.split("\n", 40)[:40]) if line and not _REMARK.match(line)]
+    if len(lines) > 1 and all(re.match(r'\[[{\[]?".*\]$', line) for line in lines[:2]):
+        return True
     objects = sum(re.match(r'\{\s*"[^"]*"\s*:', line) is not None for line in lines)
     return (
         2 * objects >= len(lines) > 1 and not lines[0].startswith("[") and not lines[0].endswith(("[", "{"))

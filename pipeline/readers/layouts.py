@@ -17,16 +17,19 @@ _LAYOUTS = [
           \W{{0,2}} (?:[A-Z]{{4,8}}\W{{1,3}})? {_DATE} [,T\s]{{1,3}} \d\d?[:.]\d\d
         | .{{0,40}} [\[(] [^\[\]()]{{0,15}} {_TIME} (?:\s[-+]\d+)? [\])]
         | {_TIME} (?: $ | \s+[<\[|-] | \s+\S+(?:\s\S+){{0,2}}\s?: | \s+[A-Z]{{4,8}}\b )
+        | .{{0,50}} \s {_TIME} $
         | \[? (?:INFO|DEBUG|WARN|WARNING|ERROR) [\]:\s]
         """,
     ),
     (
         "tagged records, such as MEDLINE or RIS",
         0.5,
-        r"(?=.{4}-(?:\s|$)) [A-Z][A-Z0-9]{1,3} \s*- | %[A-Z0-9]\s",
+        r"(?=.{4}-(?:\s|$)) [A-Z][A-Z0-9]{1,3} \s*- | %[A-Z0-9]\s | (?:PT|AU|AF|TI|SO|AB|PY|ER)\b",
     ),
     ("records with marks between their fields", 0.08, r"\.[A-Z]{1,2}(?:\s\S+)?$ | \d+\|[a-z]\| | __label__"),
     ("a word a line with its tags", 0.4, rf"(?:\d+\s+)? \S*[a-z]\S* (?:\s+\S+){{0,2}} \s+{_TAG} (?:\s|$)"),
+    ("words with counts or scores", 0.9, r"[a-z'-]+ \s+ (?: \d+ | [a-z'-]+ \s+ \d+\.\d+ ) $"),
+    ("encoded data", 0.6, r"[A-Za-z0-9+/=]{40,}$"),
     ("words with their tags", 0.6, r"(?: \S+? [/_|] [A-Za-z$.,:+-]{1,8} \s+ ){3}"),
     (
         "program code or settings",
@@ -34,7 +37,7 @@ _LAYOUTS = [
         r"""
         \s* (?: [\w.\[\]"'$-]+ \s?[-+:]?=\s? [^\s=] | [\w.]+\(.*\)[;:]?$ | .*(?:\{|\);|\},?)$ | \[[\w.\s-]+\]$
         | \\[a-z]+[{\[] | (?:import|package|\#include|using)\s[\w.<"]\S*$ | from\s\S+\simport\s
-        | (?:def|class|function)\s\w+[(:] | return(?:\s\S+)?$ | INSERT\sINTO\s
+        | (?:def|class|function)\s\w+[(:] | return(?:\s\S+)?$ | INSERT\sINTO\s | msg(?:id|str)\s
         | \#(?:define|if|endif|!/) | "[^"]+":\s )
         """,
     ),

@@ -9,14 +9,14 @@ from functools import partial
 from phrasemill.pipeline.readers import markup
 from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, Document, Drop, Input
 
-_SEPARATOR = rb"From \S+ .{0,60}\d\d:\d\d.{0,20}\d{4}"
-_STARTS_MESSAGE = re.compile(rb"(?:\xef\xbb\xbf)?" + _SEPARATOR)
-_HEADERS = re.compile(rf"(?:{_SEPARATOR.decode()}.*\n)?(?:[\w-]+:.*\n(?:[ \t]+\S.*\n)*+){{2,}}+")
-_SENDER = re.compile(r"^From:", re.M | re.I)
+_SEPARATOR = r"From (?:\S+ +(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d|(?:\S+@\S+|MAILER-DAEMON|-) *\r?(?=\n))"
+_STARTS_MESSAGE = re.compile(rb"(?:\xef\xbb\xbf)?" + _SEPARATOR.encode())
+_HEADERS = re.compile(rf"(?:{_SEPARATOR}.*\n)?(?:[\w-]+:.*\n(?:[ \t]+\S.*\n)*+)++")
+_SENDER = re.compile(r"^From[: ]", re.M | re.I)
 _USUAL_HEADER = re.compile(r"^(?:Subject|Date|Message-ID|MIME-Version|Received):", re.M | re.I)
 # All that follows is someone else's, or is repeated in every message.
 _TAIL = re.compile(
-    r"^(?:-- ?$|[ \t]*-{2,30} ?(?:Original [Mm]essage|Forwarded)|_{20,}\n"
+    r"^(?:-- $|--(?=(?:\n.+){1,8}\s*\Z)|[ \t]*-{2,30} ?(?:Original [Mm]essage|Forwarded)|_{20,}\n"
     r"|From: .*\n(?:Sent|Date|To): |Sent from my )",
     re.M,
 )

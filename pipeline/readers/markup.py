@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from phrasemill.pipeline.readers.records import Drop
 
@@ -41,6 +41,9 @@ _FURNITURE = (
     "[role=search], .nav, .navbar, .menu, .sidebar, .footer, .breadcrumb, .breadcrumbs, .headerlink, .toc,"
     "#nav, #menu, #sidebar, #header, #footer, #toc, sup.reference, .mw-editsection"
 )
+_MAY_BE_MENU = "ul:has(> li > a), div:has(> a + a + a), td:has(> a + a + a)"
+_MENU, _MENU_LINKS = "menu or heading", 3
+_WORD = re.compile(r"\w+")
 _CODE = "pre:has(code), .highlight pre"
 # Noncharacters, which stand for line breaks while white space is collapsed.
 _LINE, _PARAGRAPH = "\ufdd0", "\ufdd1"
@@ -63,40 +66,52 @@ def without_tags(text: str) -> tuple[str, int]:
     if _PAGE.search(text):
         return page_text(text, lambda *_: None), tags
     tree = LexborHTMLParser(_NOT_A_TAG.sub("&lt;", text.replace("&", "&amp;")))
-    _remove(tree, f"{_INVISIBLE}, {_CODE}")
-    return _with_breaks(_marked_text(tree)), tags
+    _remove(tree.css(f"{_INVISIBLE}, {_CODE}"))
+    _mark_breaks(tree)
+    return _with_breaks(tree.body.text() if tree.body else ""), tags
 
 
 def page_text(page: str, drop: Drop) -> str:
     """A paragraph a line, without the menus and code that surround them."""
     tree = LexborHTMLParser(page)
-    _remove(tree, _INVISIBLE)
-    _remove(tree, _CODE, drop, "code")
-    _remove(tree, _FURNITURE, drop, "menu or heading")
-    for node in tree.css("pre"):
+    _remove(tree.css(_INVISIBLE))
+    _remove(tree.css(_CODE), drop, "code")
+    _remove(tree.css(_FURNITURE), drop, _MENU)
+    _remove([*filter(_is_only_links, tree.css(_MAY_BE_MENU))], drop, _MENU)
+    for node in reversed(tree.css("pre")):
         node.replace_with(_PARAGRAPH + node.text().replace("\n", _LINE) + _PARAGRAPH)
-    text = _marked_text(tree, "main, [role=main]")
-    return _with_breaks(" ".join(text.split()))
+    _mark_breaks(tree)
+    text = ""
+    if len(main := tree.css("main") or tree.css("[role=main]")) == 1 and main[0].tag not in ("html", "body"):
+        text = main[0].text()
+        main[0].decompose()
+    rest = tree.body.text() if tree.body else ""
+    if text and (outside := " ".join(_with_breaks(rest).split())):
+        drop(_MENU, outside)
+    return _with_breaks(" ".join((text or rest).split()))
 
 
-def _remove(tree: LexborHTMLParser, selector: str, drop: Drop | None = None, reason: str = "") -> None:
+def _remove(nodes: list[LexborNode], drop: Drop | None = None, reason: str = "") -> None:
     # Inner nodes go first. A class such as `sidebar` on a wrapper describes the layout, not its content.
-    for node in reversed(tree.css(selector)):
+    for node in reversed({node.mem_id: node for node in nodes}.values()):
         if node.tag not in ("html", "body") and not (drop and node.css_first("main, article, [role=main]")):
             if drop and (text := " ".join(node.text(separator=" ").split())):
                 drop(reason, text)
             node.decompose()
 
 
-def _marked_text(tree: LexborHTMLParser, main: str = "body") -> str:
+def _is_only_links(node: LexborNode) -> bool:
+    links = node.css("a[href]")
+    linked = sum(len(_WORD.findall(link.text())) for link in links)
+    return len(links) >= _MENU_LINKS and linked >= 0.9 * len(_WORD.findall(node.text()))
+
+
+def _mark_breaks(tree: LexborHTMLParser) -> None:
     for node in tree.css("br"):
         node.insert_after(_LINE)
-    for node in tree.css(_BLOCKS.replace("|", ",")):
+    for node in tree.css(_BLOCKS.replace("|body|", "|").replace("|", ",")):
         node.insert_before(_PARAGRAPH)
         node.insert_after(_PARAGRAPH)
-    found = tree.css(main)
-    root = found[0] if len(found) == 1 else tree.body
-    return root.text() if root else ""
 
 
 def _with_breaks(text: str) -> str:

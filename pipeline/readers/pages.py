@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from http import HTTPStatus
 from itertools import chain
 
 from markdown_it import MarkdownIt
@@ -13,6 +14,10 @@ from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, TOO_LAR
 
 _CHUNK_CHARACTERS = 1 << 16
 _TOO_MANY_TAGS = f"more than {markup.MAX_TAGS:,} tags, or {markup.MAX_UNCLOSED_TAGS:,} that are not closed"
+_CHARSET = re.compile(r"""<meta[^<>]*charset=["']?([\w-]+)""", re.I)
+_ERROR_TITLE = re.compile(
+    "<title>(" + "|".join(f"{status.value} {status.phrase}" for status in HTTPStatus if status >= 400) + ")<"
+)
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+) *\n[\w\"#].*?\n(?:\1|\.\.\.) *\n", re.S)
 # What site generators add to Markdown: templates, callouts, imports, footnotes, anchors and formulas.
 _EXTENSIONS = re.compile(
@@ -30,7 +35,11 @@ def read_html(source: Input) -> Iterator[Document]:
         if len(page := page + block) > MAX_DOCUMENT_CHARACTERS:
             source.broken(1, TOO_LARGE)
             return
-    if markup.is_within_limits(page):
+    if declared := _CHARSET.search(page, 0, 4096):
+        source.check_declared(declared[1])
+    if error := _ERROR_TITLE.search(page, 0, 4096):
+        source.skip(1, "error page", error[1])
+    elif markup.is_within_limits(page):
         yield from in_parts(source.name, markup.page_text(page, source.dropper(1)).split("\n"), "raw")
     else:
         source.broken(1, _TOO_MANY_TAGS)

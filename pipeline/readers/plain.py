@@ -11,7 +11,8 @@ from phrasemill.text.lookahead import take_sample
 
 _PIECE_CHARACTERS = 100_000
 _HEADER_LINES = 600
-_BOOK_MARK = re.compile(r" *\*{3} ?(?:(START)|END) OF\b", re.I)
+_BOOK_MARK = re.compile(r" *(?:\*{3} ?(?:(START)|END) OF\b|End of (?:the )?Project Gutenberg)", re.I)
+_PICTURE = re.compile(r" *\[Illustration\b.*\]\s*$")
 
 
 def read(source: Input) -> Iterator[Document]:
@@ -40,16 +41,20 @@ def _without_licence(source: Input) -> Iterator[tuple[int, str]]:
     if not any((mark := _BOOK_MARK.match(text)) and mark[1] for _, text in first):
         yield from chain(first, pieces)
         return
-    in_book = False
+    in_book, previous = False, ""
     for number, text in chain(first, pieces):
         mark = _BOOK_MARK.match(text)
-        if in_book and not mark:
+        ends_mark = text.rstrip().endswith("***") and _BOOK_MARK.match(previous)
+        if in_book and _PICTURE.match(text):
+            source.dropper(number)("caption", text)
+        elif in_book and not (mark or ends_mark):
             yield number, text
         elif text.strip():
             source.dropper(number)("outside the book's marks", text)
         if mark:
             in_book = bool(mark[1])
             yield number, ""
+        previous = "" if text.rstrip().endswith("***") else text
 
 
 def _pieces(source: Input) -> Iterator[tuple[int, str]]:

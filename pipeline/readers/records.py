@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ _EXAMPLES = 10
 _BROKEN_EXAMPLES = 1000
 _EXCERPT_CHARACTERS = 300
 _BROKEN = "broken record"
+_GUESSED = re.compile(r"utf.*|.*ascii|iso-8859-1|latin-?1|.*1252", re.I)
 _HINTS = {
     "not a story": "corpus.gigaword_types chooses the types",
     "other language": "only text marked as English, or not marked, is read",
@@ -125,6 +127,12 @@ class Input:
         encoding = None if self.settings.encoding == "auto" else self.settings.encoding
         remedy = "name its encoding in corpus.encoding, save it as UTF-8, or add its name to corpus.exclude"
         return TextReader(stream, self.place + within, encoding, remedy)
+
+    def check_declared(self, encoding: str) -> None:
+        """For a file that names its own encoding."""
+        if self.settings.encoding == "auto" and self.text.lines_not_utf8 and not _GUESSED.fullmatch(encoding):
+            cause = f"it declares the encoding {encoding!r}"
+            raise PhrasemillError(self.place, cause, "name that in corpus.encoding, or save it as UTF-8")
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines. One past the size limit is set aside."""

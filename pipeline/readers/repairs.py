@@ -18,6 +18,7 @@ _QUOTED_PRINTABLE = re.compile(r"(?:=[0-9A-F]{2})+|(?<![=\s])=\n|(?<=\w )=\n")
 _IS_QUOTED_PRINTABLE = re.compile(r"=E2=80=[9A][0-9A-F]|=C[23]=[89AB][0-9A-F]|[^\W\d][,.]?=20\n.*=20$", re.M)
 
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+_UNCLOSED_ENTITY = re.compile(r"&(?:#\d{2,5}+(?!;)|(?:amp|nbsp|quot|[lg]t)\b(?![=;]))")
 _LOST_CODES = (
     r"#0?3[4689]|#1[45]\d|#82[0-3]\d|#x27|\b(?:quot|amp|nbsp|apos|[lg]t|[lr][sd]quo|[mn]dash|hellip)"
 )
@@ -47,6 +48,7 @@ _HEADING = re.compile(r"^ *(?:#{2,6} +(?=\w)|(?:= ?){1,6}+ ?(\w[^=\n]{0,200}?)(?
 _LINK = re.compile(
     r"!?\[([^\[\]\n]{0,300})\]\((?:https?:|www\.|[/#])(?:[^\s()]|\([^\s()]{0,100}\)){0,2000}\)"
 )
+_SLACK_MARK = re.compile(r"<(?:@U[A-Z0-9]{4,12}|(?:https?:|mailto:|#C)[^\s<>|]{1,2000}\|([^<>\n]{0,300}))>")
 _FORUM_TAG = re.compile(
     r"\[(b|i|u|url|quote|color|size)(?:=[^\]\n]{0,300})?\](.{0,2000}?)\[/\1\]", re.I | re.S
 )
@@ -165,7 +167,7 @@ def _white_space(escapes: re.Match[str]) -> str:
 
 
 def _remove_html(held: _Text) -> None:
-    if not held.has("<;"):
+    if not held.has("<;&"):
         return
     if ";" in held.text and _HAS_LOST_AMPERSAND.search(held.text):
         held.text = _LOST_AMPERSAND.sub(_with_ampersand, held.text)
@@ -190,6 +192,7 @@ def _decode_entities(held: _Text) -> None:
     for _ in range(3):  # as in `&amp;amp;`
         if "&" in held.text:
             held.replace("entities decoded", _ENTITY, lambda entity: ftfy.fixes.unescape_html(entity[0]))
+            held.replace("entities decoded", _UNCLOSED_ENTITY, lambda entity: html.unescape(entity[0]))
 
 
 def _remove_tokeniser_marks(held: _Text) -> None:
@@ -207,6 +210,8 @@ def _remove_formatting(held: _Text) -> None:
     kind = "formatting marks removed"
     if "](" in held.text:
         held.replace(kind, _LINK, r"\1")
+    if "<" in held.text:
+        held.replace(kind, _SLACK_MARK, r"\1")
     if "[/" in held.text:
         held.replace(kind, _FORUM_TAG, r"\2")
     if held.has("#="):

@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Iterator
-from itertools import groupby, islice
 
 import pysubs2
 
@@ -33,22 +32,23 @@ def read(source: Input) -> Iterator[Document]:
 def _cues(source: Input) -> Iterator[pysubs2.SSAEvent]:
     """pysubs2 holds all that it is given, and would take WebVTT's notes and cue names for text."""
     held: list[str] = []
-    for filled, block in groupby(
-        (line for _, line in source.lines()), key=lambda line: bool(line.rstrip("\n"))
-    ):
-        lines = list(islice(block, _BATCH_LINES))
-        start = next((number for number, line in enumerate(lines) if _CUE.match(line)), None)
-        if start is not None and len(held) > _BATCH_LINES:
-            yield from pysubs2.SSAFile.from_string("\n".join(held), "vtt")
-            held = []
-        if start is not None:
-            held += (
-                _WORD_TIME.sub("", line).replace(",", ".") if _CUE.match(line) else _WORD_TIME.sub("", line)
-                for line in lines[start:]
-            )
-        elif filled:
-            source.dropper(1)("not a cue", " ".join(lines[:5]))
-    yield from pysubs2.SSAFile.from_string("\n".join(held), "vtt")
+    in_cue, room = False, 0
+    for number, line in source.lines():
+        if _CUE.match(line):
+            if len(held) > _BATCH_LINES:
+                yield from pysubs2.SSAFile.from_string("\n".join(held), "vtt")
+                held = []
+            held.append(line.replace(",", "."))
+            in_cue, room = True, _BATCH_LINES
+        elif in_cue and (room := room - 1):
+            # pysubs2 takes a number at the end for the next cue's, so it is given one.
+            held.append(_WORD_TIME.sub("", line) if line else "0")
+            in_cue = bool(line)
+        else:
+            in_cue = False
+            if line.strip() and not line.strip().isdecimal():
+                source.dropper(number)("not a cue", line)
+    yield from pysubs2.SSAFile.from_string("\n".join([*held, "0" * in_cue]), "vtt")
 
 
 def _utterances(source: Input) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, repeat
 from statistics import median
 
@@ -37,22 +38,17 @@ def _is_header(cells: Sequence[str], rows: Sequence[Row], chosen: Sequence[str])
     """Without evidence it is a record, since a header that is read as one costs less than a lost row."""
     if names_text(cells, chosen):
         return True
-    if not _could_be_header(cells):
+    if any(map(_NUMERIC.fullmatch, cells)):
         return False
     for place, cell in enumerate(cells):
         below = [row.cells[place] for row in rows if place < len(row.cells) and row.cells[place]]
-        if cell in below or not cell:
+        if not cell or not below or cell in below:
             continue
-        if folded(cell) in ID_NAMES or (len(cell.split()) <= 2 and _USUAL_NAME.fullmatch(cell)):
+        if 2 * sum(_NUMERIC.fullmatch(item) is not None for item in below) > len(below):
             return True
-        if (
-            len(cells) > 1
-            and below
-            and (
-                2 * sum(_NUMERIC.fullmatch(item) is not None for item in below) > len(below)
-                or median(len(item.split()) for item in below) > 3 * len(cell.split())
-            )
-        ):
+        is_named = folded(cell) in ID_NAMES or (len(cell.split()) <= 2 and _USUAL_NAME.fullmatch(cell))
+        times_longer = median(len(item.split()) for item in below) / len(cell.split())
+        if _could_be_header(cells) and (is_named or times_longer > (3 if len(cells) > 1 else 7)):
             return True
     return False
 
@@ -127,6 +123,10 @@ def documents_of(table: Table, source: Input, sheet: str = "") -> Iterator[Docum
     sample = take_sample(table.rows, SAMPLE_RECORDS, lambda row: sum(map(len, row.cells)))
     if not sample:
         return
+    # In a bare list, `text` or `review` is an item like those above it.
+    is_list = all(len(row.cells) == 1 for row in sample) and not source.settings.text_column
+    if is_list and table.titles and table.titles[-1].line + 1 == sample[0].line:
+        sample, table = table.titles + sample, replace(table, titles=[])
     header = sample[0].cells
     if _is_header(header, sample[1:], source.settings.text_column):
         del sample[0]

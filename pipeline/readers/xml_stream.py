@@ -8,7 +8,6 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, MAX_NESTING, TOO_LARGE, Input
 
 _BLOCK_CHARACTERS = 1 << 18
-_READ_AS_IT_IS = re.compile(r"utf.*|.*ascii|iso-8859-1|latin-?1|.*1252", re.I)
 _ROOT = re.compile(r"(?>\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<([\w:.-]+)[\s>/]", re.S)
 
 
@@ -21,7 +20,7 @@ class XmlReader:
 
     def __init__(self, source: Input) -> None:
         self.source = source
-        self._depth = 0
+        self._depth, self._encoding = 0, "utf-8"
         self._parser = expat.ParserCreate("utf-8")
         self._parser.buffer_text = True
         self._parser.buffer_size = 1 << 16
@@ -29,7 +28,7 @@ class XmlReader:
         self._parser.EndElementHandler = self._end
         self._parser.CharacterDataHandler = self.characters
         self._parser.EntityDeclHandler = self._refuse_entity
-        self._parser.XmlDeclHandler = self._check_encoding
+        self._parser.XmlDeclHandler = self._declare
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         raise NotImplementedError
@@ -43,9 +42,8 @@ class XmlReader:
     def _refusal(self, cause: str, remedy: str) -> PhrasemillError:
         return PhrasemillError(f"{self.source.place}:{self._parser.CurrentLineNumber}", cause, remedy)
 
-    def _check_encoding(self, _version: str, encoding: str | None, _standalone: int) -> None:
-        if self.source.settings.encoding == "auto" and not _READ_AS_IT_IS.fullmatch(encoding or "utf-8"):
-            raise self._refusal(f"it declares the encoding {encoding!r}", "name that in corpus.encoding")
+    def _declare(self, _version: str, encoding: str | None, _standalone: int) -> None:
+        self._encoding = encoding or "utf-8"
 
     def _refuse_entity(self, name: str, *_: object) -> None:
         raise self._refusal(
@@ -71,6 +69,7 @@ class XmlReader:
             except expat.ExpatError as error:
                 cause = f"the XML is not well formed ({expat.ErrorString(error.code)})"
                 raise self._refusal(cause, "download the file again, or mend that line") from error
+            self.source.check_declared(self._encoding)
             fed += len(data)
             # The position wraps round where Expat counts in 32 bits.
             if (fed - self._parser.CurrentByteIndex) % 2**32 > MAX_DOCUMENT_CHARACTERS:

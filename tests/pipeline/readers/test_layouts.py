@@ -4,13 +4,14 @@ import pytest
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.strays import is_stray
-from tests.pipeline.readers.samples import FIRST, SECOND, jsonl, read, texts
+from tests.pipeline.readers.samples import FIRST, SECOND, dump, jsonl, page, read, texts
 
 REFUSED = [
     ("a chat", "5/7/21, 6:13 AM - Bo: hello\n5/7/21, 6:14 AM - Ann: are you coming to the mill today?\n"),
     ("a chat", "[07.05.21, 18:13:05] Bo: hello there\n[07.05.21, 18:14:00] Ann: hello to you\n"),
     ("a chat", "[12:01] <bo> is the build green\n[12:02] <ann> not yet\n"),
     ("a chat", "Bo (10:01 AM): is the build green\nAnn (10:02 AM): not yet\n"),
+    ("a chat", f"Ann Lee  00:01\n{FIRST}\n\nBo  00:15\n{SECOND}\n"),
     ("a log", "2021-05-07 06:13:01,120 INFO worker started\n2021-05-07 06:13:02,007 WARN disk is full\n"),
     ("a log", "May  7 06:13:01 web sshd[41]: session opened\nMay  7 06:13:09 web sshd[41]: session closed\n"),
     ("a log", '192.0.2.1 - - [07/May/2021:06:13:01 +0000] "GET / HTTP/1.1" 200 5\n' * 3),
@@ -29,7 +30,8 @@ REFUSED = [
     ("fields", f"product/id: B001\nreview/user: Ann\nreview/score: 5.0\nreview/text: {SECOND}\n"),
     ("numbers", "the 0.418 0.24968 -0.41242 0.1217\nof 0.70853 0.57088 -0.4716 0.18048\n"),
     ("addresses", "https://a.example/one\nhttps://a.example/two\nhttps://b.example/3\n"),
-    ("codes", "QUJDREVGR0hJSktMTU5PUFFSU1RVVldYWVo0NTY3ODkrLw==\n" * 9),
+    ("counts", "the 23135\nof 13151\nand 12997\n"),
+    ("encoded", "QUJDREVGR0hJSktMTU5PUFFSU1RVVldYWVo0NTY3ODkrLw==\n" * 9),
 ]
 
 
@@ -79,6 +81,16 @@ def test_other_encoding_is_an_error_until_it_is_named(line, encoding):
         with pytest.raises(PhrasemillError, match=r"^f:20001: .*corpus\.encoding"):
             read(text.encode(encoding))
     assert texts(line.encode(encoding), encoding=encoding) == [line]
+
+
+def test_declared_encoding_is_not_read_as_another():
+    for text, name in (
+        ('<meta charset="iso-8859-2"><p>He saw Łódź today.</p>', "a.html"),
+        ('<?xml version="1.0" encoding="iso-8859-2"?>' + dump(page("A", "He saw Łódź today.")), "a.xml"),
+    ):
+        with pytest.raises(PhrasemillError, match=r"'iso-8859-2'.*corpus\.encoding"):
+            read(text.encode("iso-8859-2"), name)
+        assert texts(text.encode("iso-8859-2"), name, encoding="iso-8859-2") == ["He saw Łódź today."]
 
 
 def test_named_encoding_is_strict():

@@ -51,6 +51,11 @@ def test_quotations_and_signatures_go(tail):
     assert texts(jsonl(*[{"file": "a", "message": mail.as_string()}] * 2)) == [SECOND] * 2
 
 
+def test_mbox_with_bare_separators():
+    data = "".join(f"From {name}\nSubject: x\n\n{SECOND}\n\n" for name in ("MAILER-DAEMON", "bo@example.org"))
+    assert texts(data) == [SECOND] * 2
+
+
 def test_line_that_starts_with_from_stays_in_its_message():
     assert texts(mbox(message("Hello.\n\nFrom here we walk.\n\n>From there we ride."))) == [
         "Hello.\nFrom here we walk.\nFrom there we ride."
@@ -104,7 +109,8 @@ def test_long_subtitles_lose_no_cue():
 
 WRAPPED = ",\n"
 PAGE = f"""<!DOCTYPE html><html><head><title>Site</title><style>p {{}}</style></head><body class="sidebar">
-<header><a href="/">Home</a></header><nav><ul><li>About</ul></nav><script>var a = "<p>";</script>
+<header><a href="/">Home</a></header><nav class="nav menu"><ul><li>About</ul></nav>
+<script>var a = "<p>";</script>
 <h1>Oban</h1><p>{FIRST.replace("café", "<b>caf&eacute;</b>").replace(", ", WRAPPED)}</p><!-- note -->
 <pre><code>x = 1</code></pre><div>Write &lt;br&gt; or _this_.<br>{SECOND}</div><footer>© Us</footer>
 </body></html>"""
@@ -134,6 +140,15 @@ def test_page_gives_its_prose(text, name):
     documents, tally = read(gzip.compress(text.encode()), f"{name}.gz")
     assert [document.text for document in documents] == [f"Oban\n{FIRST}\nWrite <br> or _this_.\n{SECOND}"]
     assert tally.dropped["code"] == 1
+
+
+def test_unmarked_menus_and_error_pages_are_counted():
+    menu = "<div><a href=a>Home</a> | <a href=b>About us</a> | <a href=c>Shop</a></div>"
+    linked = "<div>See <a href=a>Oban</a>, <a href=b>Mull</a> or <a href=c>Skye</a>.</div>"
+    documents, tally = read(f"Welcome<main>{menu}{linked}<pre><pre>Rain fell.</pre></pre></main>", "a.html")
+    assert [document.text for document in documents] == ["See Oban, Mull or Skye.\nRain fell."]
+    assert tally.dropped == {"menu or heading": 2}
+    assert read("<title>404 Not Found</title><h1>Not Found</h1>", "a.html")[1].dropped == {"error page": 1}
 
 
 def test_long_markdown_keeps_its_code_out():

@@ -170,6 +170,10 @@ def test_choice_is_reported_and_columns_can_be_joined(data):
     assert texts(data, text_column="title+text") == [f"Oban\n{FIRST}", SECOND]
 
 
+def test_text_that_every_record_repeats_is_not_the_prose():
+    assert texts(jsonl(*({"text": "Be helpful.", "turns": [{"value": text}]} for text in BOTH))) == BOTH
+
+
 def test_each_record_takes_the_first_column_that_it_has():
     assert texts(jsonl({"a": FIRST, "b": "No."}, {"b": SECOND}), text_column=["a", "b"]) == BOTH
 
@@ -186,12 +190,13 @@ TOKENS, TAGS = (
         parquet(tokens=[TOKENS]),
         parquet(id=["a"], tags=[TAGS], tokens=[TOKENS]),
         parquet(sentences=[[TOKENS]]),
+        jsonl(TOKENS, TOKENS),
         jsonl({"toks": TOKENS, "labels": [0] * 7}),
         jsonl(*[{"words": [{"text": token, "start": 1} for token in TOKENS]}] * 2),
         f'id,tokens\n1,"{TOKENS}"\n'.replace('"n\'t"', '""n\'t""'),
         "id,tokens\n1,['The' 'well-known' 'mill' 'didn’t' 'reopen' '.']\n",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_list_of_tokens_is_one_sentence(data):
     assert read(data)[0][0][1:3] == ("The well - known mill did n't reopen .", "tokens")
@@ -216,6 +221,9 @@ def test_tokens_of_a_whole_document_are_cut_into_sentences():
             ["red running shoes", "wireless headphones"],
         ),
         ("item,price\nred running shoes,40\nblue wool hat,12\n", ["red running shoes", "blue wool hat"]),
+        ("red shoes\nreview\nblue hat\n", ["red shoes", "review", "blue hat"]),
+        (f"Feedback\n{FIRST}\n", [FIRST]),
+        (f"When,What did you think of the tour?\n1/2/2021,{SECOND}\n", [SECOND]),
         (f"Great story\n{SECOND}\n", ["Great story", SECOND]),
     ],
 )
