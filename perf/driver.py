@@ -10,18 +10,20 @@ import shutil
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
+import apache_beam as beam
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from perf.harness import Bench, Figure
 from phrasemill.cli.estimating.trial import peak_bytes
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import Origin, Shard, open_dataset, publish_dataset, write_shard
-from phrasemill.pipeline.runner import run_tasks
+from phrasemill.pipeline.jobs import Job, ShardFn
 from phrasemill.pipeline.stages.vocabulary import build_vocabulary
+from phrasemill.pipeline.transfers import SharedFile, Written, receive, share_files
 from phrasemill.settings.parsing import VocabularySettings
 from phrasemill.workspace import layout
 
@@ -29,6 +31,7 @@ _SHARDS = 50_000
 _TYPES = 10_000_000
 _FULL_SHARDS = 500
 _MOST_MEGABYTES = 1000
+_ORIGIN = Origin(key="0" * 64, sha256="1" * 64, skipped=[], crashes=[])
 
 
 def _write(path: Path, tokens: list[str]) -> Shard:
@@ -37,7 +40,7 @@ def _write(path: Path, tokens: list[str]) -> Shard:
         [row | {"tags": ["NN"] * len(tokens), "constituents": []}], schemas.PARSED.schema
     )
     shard = write_shard(path, table, schemas.PARSED, {"tokens": len(tokens)})
-    return shard.model_copy(update={"origin": Origin(key="0" * 64, sha256="0" * 64, skipped=[], crashes=[])})
+    return shard.model_copy(update={"origin": _ORIGIN})
 
 
 def _write_parsed(folder: Path) -> None:
@@ -56,10 +59,13 @@ def _write_parsed(folder: Path) -> None:
     publish_dataset(folder, schemas.PARSED, shards)
 
 
-def _link(folder: Path, task: tuple[Path, Shard]) -> Shard:
-    path, shard = task
-    (folder / path.name).symlink_to(path)
-    return shard
+class _Link(ShardFn):
+    def handle(self, shard: SharedFile) -> Written[Shard]:
+        def link(path: Path) -> Shard:
+            path.symlink_to(shard.path)
+            return Shard(file=path.name, rows=pq.read_metadata(path).num_rows, origin=_ORIGIN)
+
+        return self.job.write(shard.path.name, link)
 
 
 def _drive(job: str) -> None:
@@ -70,8 +76,8 @@ def _drive(job: str) -> None:
     else:
         # The shape of `parse`, `shards` and `phrases`, with no work in a task.
         (folder := layout.SHARDS.absolute()).mkdir()
-        tasks = list(zip(parsed.paths, parsed.manifest.shards, strict=True))
-        shards = run_tasks(job, partial(_link, folder), tasks, writes=folder)
+        linking = Job("link", __name__, folder)
+        shards = receive(linking.run(beam.ParDo(_Link(linking)), share_files(parsed.paths)))
         made = publish_dataset(folder, schemas.PARSED, shards)
     details = {"CPU seconds": time.process_time(), "rows": made.manifest.counts["rows"]}
     print(json.dumps([peak_bytes() / 2**20, details]))

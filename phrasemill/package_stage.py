@@ -5,6 +5,7 @@ from pathlib import Path
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
+from phrasemill.datasets.schemas import INVENTORY
 from phrasemill.evaluation.findings import SCORES, read_findings
 from phrasemill.evaluation.report.card import Corpus, model_card
 from phrasemill.evaluation.scores import TaskScores
@@ -12,7 +13,6 @@ from phrasemill.evaluation.tuned.results import MODEL_FOLDER, TaskResults, read_
 from phrasemill.model.folder import read_model
 from phrasemill.model.inventory import Inventory
 from phrasemill.model.package import package_model
-from phrasemill.pipeline.stages.inventory import INVENTORY
 from phrasemill.settings.models import ModelLists
 from phrasemill.settings.parsing import VocabularySettings
 from phrasemill.settings.supervised import tuned_name

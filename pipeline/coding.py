@@ -1,7 +1,6 @@
 """Reading parsed shards as integer codes, in workers."""
 
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -9,25 +8,27 @@ from numpy.typing import NDArray
 
 from phrasemill.datasets.columns import word_keys
 from phrasemill.datasets.holdout import is_held_out
-from phrasemill.datasets.manifests import MANIFEST, read_table
 from phrasemill.datasets.schemas import UNKNOWN
 from phrasemill.datasets.vocabulary_store import read_vocabulary
+from phrasemill.pipeline.transfers import SharedFile, SharedFolder
+from phrasemill.text.vocabulary import Vocabulary
 
 
-def read_training_rows(path: Path, columns: list[str], held_out: float) -> tuple[pa.Table, int]:
+def read_training_rows(shard: SharedFile, columns: list[str], held_out: float) -> tuple[pa.Table, int]:
     """The sentences that are not held out, and the number that are."""
-    table = read_table(path, ["doc_hash", *columns])
+    table = shard.read_table(["doc_hash", *columns])
     excluded = is_held_out(table["doc_hash"].to_numpy(), held_out)
     return table.filter(pa.array(~excluded)), int(excluded.sum())
 
 
 @lru_cache(maxsize=1)
-def _index(vocabulary: Path, _modified: int) -> dict[str, int]:
-    return read_vocabulary(vocabulary).index
+def load_vocabulary(folder: SharedFolder) -> Vocabulary:
+    """Once for each process, because Dask sets a DoFn up again for every partition."""
+    return read_vocabulary(folder.local_path())
 
 
-def word_codes(tokens: pa.Array, vocabulary: Path) -> NDArray[np.int32]:
-    index = _index(vocabulary, (vocabulary / MANIFEST).stat().st_mtime_ns)
+def word_codes(tokens: pa.Array, vocabulary: Vocabulary) -> NDArray[np.int32]:
+    index = vocabulary.index
     keys = word_keys(tokens)
     codes = np.array([index.get(word, UNKNOWN) for word in keys.dictionary.to_pylist()], np.int32)
     return codes.take(np.asarray(keys.indices))

@@ -1,26 +1,24 @@
-"""Counts that may outgrow memory: they spill in hash partitions, and merge by partition."""
+"""Counting with Beam's combiners. An element is a table of counts for one hash partition of the keys."""
 
 import zlib
-from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
+import apache_beam as beam
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from phrasemill.pipeline.runner import run_tasks, scratch_store
+from phrasemill.pipeline.jobs import Job
 from phrasemill.pipeline.sharding import blocks
-from phrasemill.storage.stores import Store
+from phrasemill.pipeline.transfers import SharedFile
 
 Shrink = Callable[[pa.Table], pa.Table]
-Offsets = NDArray[np.int64]
 
-_MOST_SHARDS_PER_TASK = 16
-_TASKS_PER_PARTITION = 2
-_SMALL_JOB_TASKS = 32
-# Each partition reads a block of each spill, so their product must not grow as the corpus's square.
+_SHARDS_PER_BATCH = 16
+_SHARDS_PER_PARTITION = 32
 _MOST_PARTITIONS = 256
+_MOST_TABLES = 16
 
 
 def sum_counts(table: pa.Table) -> pa.Table:
@@ -30,71 +28,90 @@ def sum_counts(table: pa.Table) -> pa.Table:
     return summed.select([*keys, "count_sum"]).rename_columns([*keys, "count"])
 
 
-def count_keys(
-    title: str,
-    count_shard: Callable[[Path], pa.Table],
-    paths: Sequence[Path],
-    folder: Path,
-    keep: Shrink,
-    prune: Shrink | None = None,
-) -> pa.Table:
-    """Sum the `count` column of every `count_shard(path)`, and gather what `keep` leaves of each partition.
+class _TableCoder(beam.coders.Coder):
+    """Compressed, because the local runner holds its whole shuffle in the driver's memory."""
 
-    The other columns are the key. Rows with the same first column, a string, meet in one partition.
-    `prune` cuts down what the driver has gathered, as it arrives and at the end. Local spills go under
-    `folder` and are removed. The rows' order is arbitrary.
-    """
-    size = min(_MOST_SHARDS_PER_TASK, -(-len(paths) // _SMALL_JOB_TASKS))
-    groups = [paths[start : start + size] for start in range(0, len(paths), size)]
-    partitions = min(-(-len(paths) // (_MOST_SHARDS_PER_TASK * _TASKS_PER_PARTITION)), _MOST_PARTITIONS)
-    folder.mkdir(parents=True, exist_ok=True)
-    with scratch_store(folder) as spills:
-        spill = partial(_spill, count_shard, partitions, spills)
-        offsets = np.stack(run_tasks(title, spill, list(enumerate(groups)), list(map(len, groups))))
-        ranges = [offsets[:, partition : partition + 2] for partition in range(partitions)]
-        merge = partial(
-            run_tasks, f"{title} (merge)", partial(_merge, keep, spills), ranges, unit="partitions"
-        )
-        if not prune:
-            return pa.concat_tables(merge())
-        gathered = _Gathered(prune)
-        merge(take=gathered.add)
-        return gathered.whole()
+    def encode(self, table: pa.Table) -> bytes:
+        return blocks.pack(table)
+
+    def decode(self, block: bytes) -> pa.Table:
+        return blocks.unpack(block, "Beam's shuffle")
 
 
-class _Gathered:
-    """Tables that are shrunk into one whenever the newer ones outweigh what the last shrinking left."""
+class MergeTables(beam.CombineFn):
+    """`shrink` of all the tables' rows. It is applied whenever the new rows outnumber what it last left."""
 
     def __init__(self, shrink: Shrink) -> None:
-        self._shrink, self._newer_rows = shrink, 0
-        self._tables: list[pa.Table] = []
+        self._shrink = shrink
 
-    def add(self, table: pa.Table) -> None:
-        self._tables.append(table)
-        self._newer_rows += len(table)
-        if self._newer_rows > len(self._tables[0]):
-            self._tables, self._newer_rows = [self.whole()], 0
+    def create_accumulator(self) -> list[pa.Table]:
+        return []
 
-    def whole(self) -> pa.Table:
-        return self._shrink(pa.concat_tables(self._tables))
+    def add_input(self, tables: list[pa.Table], table: pa.Table) -> list[pa.Table]:
+        tables.append(table)
+        if sum(map(len, tables[1:])) > len(tables[0]):
+            return self.compact(tables)
+        if len(tables) > _MOST_TABLES:
+            return [tables[0], pa.concat_tables(tables[1:]).combine_chunks()]
+        return tables
+
+    def merge_accumulators(self, accumulators: Iterable[list[pa.Table]]) -> list[pa.Table]:
+        merged: list[pa.Table] = []
+        for tables in accumulators:
+            for table in tables:
+                merged = self.add_input(merged, table)
+        return merged
+
+    def compact(self, tables: list[pa.Table]) -> list[pa.Table]:
+        return [self.extract_output(tables)] if len(tables) > 1 else tables
+
+    def extract_output(self, tables: list[pa.Table]) -> pa.Table:
+        return self._shrink(pa.concat_tables(tables))
+
+    def get_accumulator_coder(self) -> beam.coders.Coder:
+        return beam.coders.ListCoder(_TableCoder())
 
 
-def _spill(
-    count_shard: Callable[[Path], pa.Table], partitions: int, spills: Store, task: tuple[int, Sequence[Path]]
-) -> Offsets:
-    """Write a block for each partition, and give their bounds."""
-    number, paths = task
-    counts = sum_counts(pa.concat_tables(count_shard(path) for path in paths))
-    homes = np.fromiter((zlib.crc32(key.encode()) % partitions for key in counts[0].to_pylist()), np.int64)
-    counts = counts.take(np.argsort(homes, kind="stable"))
-    sizes = np.bincount(homes, minlength=partitions)
-    with spills.writing(str(number)) as path, path.open("wb") as spill:
-        parts = (counts.slice(end - size, size) for end, size in zip(np.cumsum(sizes), sizes, strict=True))
-        return np.cumsum([0, *(spill.write(blocks.pack(part)) for part in parts)])
+@dataclass(eq=False)
+class _CountShards(beam.DoFn):
+    job: Job
+    count_shard: Callable[[SharedFile], pa.Table]
+    partitions: int
+
+    def setup(self) -> None:
+        self.job.prepare_worker()
+
+    def process(self, batch: list[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+        tables = []
+        for number, shard in batch:
+            tables.append(self.count_shard(shard))
+            self.job.report_done(number)
+        counts = sum_counts(pa.concat_tables(tables))
+        keys = counts[0].combine_chunks().dictionary_encode()
+        hashes = np.array([zlib.crc32(str(key).encode()) for key in keys.dictionary.to_pylist()], np.int64)
+        homes = hashes[keys.indices.to_numpy()] % self.partitions
+        ends = np.cumsum(np.bincount(homes, minlength=self.partitions))
+        for partition, rows in enumerate(np.split(np.argsort(homes, kind="stable"), ends[:-1])):
+            yield partition, counts.take(rows)
 
 
-def _merge(keep: Shrink, spills: Store, ranges: Offsets) -> pa.Table:
-    counts = _Gathered(sum_counts)
-    for number, (start, stop) in enumerate(ranges.tolist()):
-        counts.add(blocks.unpack(spills.read(str(number), start, stop), spills.address(str(number))))
-    return keep(counts.whole())
+@beam.ptransform_fn
+def CountKeys(shards: Any, job: Job, count_shard: Callable[[SharedFile], pa.Table], how_many: int) -> Any:
+    """Tables that sum the `count` column of every `count_shard(shard)`, of which there are `how_many`.
+
+    The other columns are the key. Rows that agree in the first column end in one table, in no order.
+    """
+    partitions = min(-(-how_many // _SHARDS_PER_PARTITION), _MOST_PARTITIONS)
+    return (
+        shards
+        | "Batch" >> beam.BatchElements(_SHARDS_PER_BATCH, _SHARDS_PER_BATCH)
+        | "Count" >> beam.ParDo(_CountShards(job, count_shard, partitions))
+        | "Sum" >> beam.CombinePerKey(MergeTables(sum_counts))
+        | "Tables" >> beam.Values()
+    )
+
+
+@beam.ptransform_fn
+def Gather(tables: Any, prune: Shrink) -> Any:
+    """One result: what `prune` leaves of all the tables."""
+    return tables | "One key" >> beam.WithKeys(0) | "Prune" >> beam.CombinePerKey(MergeTables(prune))

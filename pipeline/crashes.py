@@ -21,8 +21,10 @@ Parse = Callable[[Sequence[str], Sequence[str]], Parsed]
 
 _HARMLESS = ["Rain fell."], ["raw"]
 _REPORT_CHARACTERS = 300
-# As PyTorch says it, and as `ChildProcess` reports the kernel's remedy.
-_NO_MEMORY = re.compile(r"out of memory|can't allocate memory|died \(Killed")
+# As PyTorch, cuBLAS and cuDNN say it, and as `ChildProcess` reports the kernel's remedy.
+_NO_MEMORY = re.compile(
+    r"out of memory|allocate memory|bad_alloc|_ALLOC(ATION)?_FAILED|_STATUS_NOT_INITIALIZED|died \(Killed"
+)
 
 
 def parse_around_crashes(
@@ -32,7 +34,8 @@ def parse_around_crashes(
     with _catching_crashes():
         return parse(texts, forms), []
     # A parser that fails on anything is the stage's error, not the documents'.
-    parse(*_HARMLESS)
+    with _naming_lack_of_memory():
+        parse(*_HARMLESS)
 
     def crashes_in(start: int, stop: int) -> Iterator[tuple[int, str]]:
         with _catching_crashes() as faults:
@@ -41,7 +44,7 @@ def parse_around_crashes(
             # A lack of memory is the machine's fault, and the cache would remember it as the document's.
             if _NO_MEMORY.search(faults[0]):
                 raise MemoryError(faults[0])
-            yield start, faults[0]
+            yield start, faults[0][:_REPORT_CHARACTERS]
         elif faults:
             yield from crashes_in(start, middle := (start + stop) // 2)
             yield from crashes_in(middle, stop)
@@ -50,7 +53,8 @@ def parse_around_crashes(
     crashes = dict([*crashes_in(0, half), *crashes_in(half, len(texts))])
     # All the others in one batch again, so that their trees do not depend on how the search went.
     emptied = ["" if place in crashes else text for place, text in enumerate(texts)]
-    return parse(emptied, forms), list(crashes.items())
+    with _naming_lack_of_memory():
+        return parse(emptied, forms), list(crashes.items())
 
 
 @contextmanager
@@ -62,7 +66,17 @@ def _catching_crashes() -> Iterator[list[str]]:
         raise
     except Exception as error:
         report = error.cause if isinstance(error, PhrasemillError) else f"{type(error).__name__}: {error}"
-        faults.append(" ".join(report.split())[:_REPORT_CHARACTERS])
+        faults.append(" ".join(report.split()))
+
+
+@contextmanager
+def _naming_lack_of_memory() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if report := _NO_MEMORY.search(str(error)):
+            raise MemoryError(report[0]) from error
+        raise
 
 
 class ChildProcess:

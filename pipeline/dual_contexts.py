@@ -1,31 +1,36 @@
 """The counts behind Dual Space (Turney 2012): nouns near a word give its domain, and verbs its function."""
 
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
+from typing import Any
 
+import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from phrasemill.datasets.columns import flat_values, list_offsets
-from phrasemill.datasets.manifests import Dataset
-from phrasemill.pipeline.coding import read_training_rows, word_codes
-from phrasemill.pipeline.counting import count_keys, sum_counts
+from phrasemill.pipeline.coding import load_vocabulary, read_training_rows, word_codes
+from phrasemill.pipeline.counting import CountKeys, MergeTables, sum_counts
+from phrasemill.pipeline.jobs import Job
+from phrasemill.pipeline.transfers import (
+    SharedFile,
+    SharedFolder,
+)
 from phrasemill.text.heads import NOUN_TAGS
 
 Integers = NDArray[np.int64]
 
 # A context is `kind << 56 | first << 28 | second`, with the codes of one word or two.
 NOUN, LEFT_VERB, RIGHT_VERB, LEFT_LINKED, RIGHT_LINKED, BOTH_VERBS = range(6)
-KIND_SHIFT = 56
+_KIND_SHIFT = 56
 _WORD_SHIFT = 28
 _WINDOW = 4
 _VERB_TAGS = ("VB", "VBD", "VBG", "VBN", "VBP", "VBZ")
 _LINK_TAGS = ("IN", "TO", "MD", "RP")
 _CONTENT_TAGS = (*NOUN_TAGS, *_VERB_TAGS, "JJ", "JJR", "JJS", "RB", "CD", "FW")
-# Above this many tokens, a pair seen once is dropped: most pairs are, and they say least.
-_TOKENS_KEEPING_ALL = 10_000_000
+_MOST_CONTEXTS = 50_000
 
 
 def _nearest(wanted: NDArray[np.bool_], sentences: Integers, side: int) -> Integers:
@@ -50,7 +55,7 @@ def word_contexts(words: Integers, tags: pa.Array, sentences: Integers) -> tuple
         own = applies & is_content
         rows.append(words[own])
         contexts.append(
-            kind << KIND_SHIFT
+            kind << _KIND_SHIFT
             | words[first[own]] << _WORD_SHIFT
             | (0 if second is None else words[second[own]])
         )
@@ -68,22 +73,37 @@ def word_contexts(words: Integers, tags: pa.Array, sentences: Integers) -> tuple
     return np.concatenate(rows), np.concatenate(contexts)
 
 
-def _count_shard(vocabulary: Path, held_out: float, path: Path) -> pa.Table:
-    table, _ = read_training_rows(path, ["tokens", "tags"], held_out)
-    words = word_codes(flat_values(table["tokens"]), vocabulary).astype(np.int64)
+def _count_shard(vocabulary: SharedFolder, held_out: float, shard: SharedFile) -> pa.Table:
+    table, _ = read_training_rows(shard, ["tokens", "tags"], held_out)
+    words = word_codes(flat_values(table["tokens"]), load_vocabulary(vocabulary)).astype(np.int64)
     sentences = np.repeat(np.arange(len(table)), np.diff(list_offsets(table["tokens"])))
     rows, contexts = word_contexts(words, flat_values(table["tags"]), sentences)
-    counts = sum_counts(pa.table({"word": rows, "context": contexts, "count": np.ones(len(rows), np.int64)}))
-    return counts.set_column(0, "word", counts["word"].cast(pa.string()))
+    ones = np.ones(len(rows), np.int64)
+    return sum_counts(pa.table({"context": contexts, "word": rows.astype(np.int32), "count": ones}))
 
 
-def _common(min_count: int, counts: pa.Table) -> pa.Table:
+def _commonest_contexts(limit: int, counts: pa.Table) -> pa.Table:
+    totals = sum_counts(counts.select(["context", "count"]))
+    kept = totals.sort_by([("count", "descending"), ("context", "ascending")])["context"][:limit]
+    return counts.filter(pc.is_in(counts["context"], kept.combine_chunks()))
+
+
+def _by_space(counts: pa.Table, min_count: int) -> Iterator[tuple[str, Any]]:
     counts = counts.filter(pc.greater_equal(counts["count"], min_count))
-    return counts.set_column(0, "word", counts["word"].cast(pa.int32()))
+    is_domain = counts["context"].to_numpy() >> _KIND_SHIFT == NOUN
+    yield "domain", counts.filter(is_domain)
+    yield "function", counts.filter(~is_domain)
 
 
-def count_contexts(parsed: Dataset, vocabulary: Path, held_out: float, scratch: Path) -> pa.Table:
-    """Columns `word` (a vocabulary code), `context` and `count`, in no order."""
-    min_count = 1 if parsed.manifest.counts["tokens"] <= _TOKENS_KEEPING_ALL else 2
-    count = partial(_count_shard, vocabulary.absolute(), held_out)
-    return count_keys("dual-space", count, parsed.paths, scratch, partial(_common, min_count))
+@beam.ptransform_fn
+def CountContexts(
+    shards: Any, job: Job, how_many: int, vocabulary: SharedFolder, held_out: float, min_count: int
+) -> Any:
+    """Each space's name, and a table of its commonest contexts: `context`, `word` (a code) and `count`."""
+    commonest = MergeTables(partial(_commonest_contexts, _MOST_CONTEXTS))
+    return (
+        shards
+        | "Count pairs" >> CountKeys(job, partial(_count_shard, vocabulary, held_out), how_many)
+        | "Split by space" >> beam.FlatMap(_by_space, min_count)
+        | "Keep the commonest contexts" >> beam.CombinePerKey(commonest)
+    )

@@ -1,161 +1,240 @@
-"""A job as its workers see it: a folder in a store.
+"""A stage's Beam job: `Create` of numbered shard references, the stage's transform, and one sink.
 
-The driver writes `work` and the `bundles` of tasks there, and Beam hands out only the bundles' numbers. A
-worker answers each task with one of the `receipts`. Doing a task twice does no harm, and deleting the
-folder calls the job off.
+Workers read and write Parquet themselves, so only references, counts and descriptions are elements. That
+keeps the parse cache and the identical bytes, and it is the one shape that every runner gets right.
 """
 
 import os
 import pickle
 import re
-import tempfile
+import sys
 import threading
-import traceback
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, lru_cache
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+import apache_beam as beam
+import pyarrow as pa
+from apache_beam.metrics import Metrics
+
+from phrasemill.datasets.manifests import Shard, write_shard
+from phrasemill.datasets.schemas import Format
 from phrasemill.errors import PhrasemillError
-from phrasemill.pipeline.shipping import Files, Parcel, Shipper, below
-from phrasemill.runtime import code
-from phrasemill.storage.files import os_fault
-from phrasemill.storage.stores import FolderStore, Store
+from phrasemill.pipeline import local_runner, runners
+from phrasemill.pipeline.transfers import Value, Written, copies_folder, write_output
+from phrasemill.runtime import code, environment
+from phrasemill.runtime.progress import progress_bar
+from phrasemill.storage import locations
+from phrasemill.storage.files import remove_partial_files
+from phrasemill.storage.locations import Location
 
-WORK = "work"
-BUNDLES = "bundles"
-RECEIPTS = "receipts"
+METRICS_NAMESPACE = "phrasemill"
 
-# Runners may give one process several threads, but the tasks of a job share one parser and one folder.
-_ONE_TASK = threading.Lock()
-
-
-class Receipt(NamedTuple):
-    result: Any
-    files: Files
-    failure: Exception | None = None
+_PROGRESS_SECONDS = 0.5
+# Local workers are started again until so many have died with no shard finishing in between.
+_MOST_DEATHS = 3
 
 
 @cache
-def code_digest() -> str:
-    """Of all that a worker may run."""
-    return code.code_digest("phrasemill.pipeline.stages.ingest", "phrasemill.pipeline.stages.parse")
+def _code_digest(module: str) -> str:
+    return code.code_digest(module)
 
 
-@dataclass(frozen=True)
+def _new_folder() -> Location:
+    root = locations.shared_storage() if environment.beam_runner() else environment.cache_folder()
+    return root / "jobs" / uuid.uuid4().hex
+
+
+@dataclass
 class Job:
-    store: Store
-    shipper: Shipper | None  # None where workers see the driver's disk
+    """Made on the driver, and carried to the workers by the stage's DoFns."""
 
-    def pack(self, value: object) -> Parcel:
-        return self.shipper.pack(value) if self.shipper else Parcel(pickle.dumps(value), {})
+    title: str
+    module: str  # the stage's, whose code a cluster's workers must share with the driver
+    writes: Path | None = None  # the driver's folder for the workers' output
+    folder: Location = field(default_factory=_new_folder)
+    copies: Location | None = field(default_factory=copies_folder)
+    driver_code: str | None = field(init=False)
 
-    def do(self, bundle: int) -> bool:
-        """Whether the job is still worth going on with."""
+    def __post_init__(self) -> None:
+        self.writes = self.writes and self.writes.absolute()
+        self.driver_code = _code_digest(self.module) if environment.beam_runner() else None
+
+    def build(self, transform: beam.PTransform, numbered: Sequence[object], pipeline: beam.Pipeline) -> None:
+        _ = (
+            pipeline
+            | "List shards" >> beam.Create(numbered)
+            | self.title.capitalize() >> transform
+            | "Record" >> _Record(self.folder / "results")
+        )
+
+    def run(
+        self,
+        transform: beam.PTransform,
+        shards: Sequence[object],
+        sizes: Sequence[int] | None = None,
+        unit: str = "shards",
+        most_workers: int | None = None,
+    ) -> list[Any]:
+        """`transform` takes `(number, shard)` and gives `(key, result)`. Returns the results by their keys.
+
+        `sizes`, in `unit`s, drive the progress bar. `most_workers` limits the processes on this machine.
+        """
+        if not shards:
+            return []
+        sizes = sizes or [1] * len(shards)
+        workers = min(environment.beam_workers(), len(shards), most_workers or len(shards))
+        # Some runners deal their elements once and in turn, which is fair only if they go by size.
+        build = partial(self.build, transform, sorted(enumerate(shards), key=lambda pair: -sizes[pair[0]]))
+        if isinstance(self.folder, Path):
+            self.folder.mkdir(parents=True)
         try:
-            tasks = pickle.loads(self.store.read(f"{BUNDLES}/{bundle}"))
-        except FileNotFoundError:
-            return False
-        for number, parcel in tasks:
-            with _ONE_TASK:
-                receipt = self._attempt(parcel)
-            if not self.store.find(WORK):
-                return False
-            try:
-                self.store.write(f"{RECEIPTS}/{number}", pickle.dumps(receipt))
-            except (PhrasemillError, OSError) as error:
-                raise receipt.failure or error from None
-            if receipt.failure:
-                return False
-        return True
-
-    def _attempt(self, parcel: Parcel) -> Receipt:
-        """Failures travel as receipts too: Beam would bury the message in hundreds of lines."""
-        try:
-            return _bench(self).do(parcel)
-        except (PhrasemillError, OSError) as error:
-            return Receipt(None, {}, error)
-        except MemoryError:
-            remedy = "run fewer workers on each machine, or lower corpus.shard_words"
-            return Receipt(None, {}, PhrasemillError("a worker", "it ran out of memory", remedy))
-        except Exception:
-            return Receipt(None, {}, RuntimeError(f"a worker failed:\n{traceback.format_exc()}"))
-
-
-class _Bench:
-    """What a process keeps between the tasks of a job: the work, and on a cluster the work's inputs."""
-
-    def __init__(self, job: Job) -> None:
-        self._shipper, parcel = job.shipper, pickle.loads(job.store.read(WORK))
-        self._lasting = parcel.files
-        self._work: Callable[[Any], object]
-        if self._shipper:
-            self._folder = tempfile.TemporaryDirectory(prefix="phrasemill-")
-            self._work = self._shipper.unpack(parcel, Path(self._folder.name))
-        else:
-            self._work = pickle.loads(parcel.pickled)
-
-    def do(self, parcel: Parcel) -> Receipt:
-        if not self._shipper:
-            return Receipt(self._work(pickle.loads(parcel.pickled)), {})
-        root = Path(self._folder.name)
-        try:
-            result = self._work(self._shipper.unpack(parcel, root))
-            return Receipt(result, self._shipper.send_outputs(root))
-        except PhrasemillError as error:
-            # The user knows the files by the driver's paths.
-            raise type(error)(*(part.replace(str(root), "") for part in error.args)) from error
+            with _Progress(self.folder / "done", sizes).shown(self.title, unit) as progress:
+                if environment.beam_runner():
+                    name = re.sub(r"\W+", "-", f"phrasemill {self.title} {self.folder.name[:8]}")
+                    runners.run_on_cluster(build, name)
+                else:
+                    self._run_locally(build, workers, progress)
+                return self._results()
+        except Exception as error:
+            raise runners.explained(self.title, error) from error.__cause__
         finally:
-            for name in parcel.files.keys() - self._lasting:
-                below(root, name).unlink(missing_ok=True)
+            with suppress(PhrasemillError):  # `phrasemill cache prune` removes what is left.
+                locations.remove_tree(_impatient(self.folder))
 
+    def _run_locally(self, build: Callable[[Any], None], workers: int, progress: "_Progress") -> None:
+        deaths, finished = 0, 0
+        while True:
+            lifeline = Path(str(self.folder), uuid.uuid4().hex)
+            try:
+                local_runner.run_locally(build, workers, lifeline)
+                break
+            except local_runner.WorkerDiedError as death:
+                before, finished = finished, progress.update()
+                deaths, cause = 1 + deaths * (finished == before), f"a Beam worker stopped ({death})"
+                if deaths == _MOST_DEATHS:
+                    remedy = "run again; if memory ran out, lower PHRASEMILL_WORKERS"
+                    raise PhrasemillError(self.title, cause, remedy) from None
+                print(f"warning: {self.title}: {cause}; starting new workers", file=sys.stderr)
+        if deaths and self.writes:
+            remove_partial_files(self.writes)
 
-# Two, so that two drivers can share a cluster without each undoing the other's downloads.
-_bench = lru_cache(maxsize=2)(_Bench)
+    def _results(self) -> list[Any]:
+        try:
+            return list(pickle.loads(locations.read_bytes(self.folder / "results")))
+        except FileNotFoundError:
+            remedy = "check that the job ran, and that its workers reach the driver's storage; run again"
+            raise PhrasemillError(self.title, "the runner ended without results", remedy) from None
 
-
-def do_on_cluster(bundle: int, job: bytes, driver_code: str) -> None:
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
-
-    def do() -> None:
+    def prepare_worker(self) -> None:
+        if self.driver_code is None:
+            return
+        for name, value in environment.ONE_THREAD.items():
+            os.environ.setdefault(name, value)
         # Other code could put other rows in the cache under the driver's keys.
-        if code_digest() != driver_code:
+        if _code_digest(self.module) != self.driver_code:
             remedy = "install the driver's version on every worker, and restart them"
             raise PhrasemillError("a worker", "it has another version of phrasemill", remedy)
-        own: Job = pickle.loads(job)
-        if isinstance(own.store, FolderStore) and not own.store.path().parent.is_dir():
-            remedy = "mount PHRASEMILL_STORAGE at the same path on every worker, or use S3"
-            raise PhrasemillError(own.store.path().parent, "a worker cannot see this folder", remedy)
-        own.do(bundle)
+        if isinstance(self.folder, Path) and not self.folder.is_dir():
+            remedy = "mount PHRASEMILL_STORAGE at the same path on every worker, or use a bucket"
+            raise PhrasemillError(self.folder, "a worker cannot see this folder", remedy)
 
-    _marking_faults(do)
+    def write(self, name: str, write: Callable[[Path], Value]) -> Written[Value]:
+        assert self.writes
+        return write_output(self.writes / name, self.copies, write)
 
+    def write_shard(
+        self,
+        name: str,
+        table: pa.Table,
+        stored_as: Format,
+        counts: Mapping[str, int] | None = None,
+        dropped: Mapping[str, int] | None = None,
+    ) -> Written[Shard]:
+        add_to_counters({"rows": len(table), **(counts or {})}, dropped or {})
+        write = partial(write_shard, table=table, stored_as=stored_as, counts=counts, dropped=dropped)
+        return self.write(name, write)
 
-def do_locally(worker: int, job: bytes, workers: int, bundles: int) -> None:
-    """The local runner deals its elements once, so each worker is one element, and claims bundles itself."""
-    own: Job = pickle.loads(job)
-
-    def claim(bundle: int) -> bool:
-        try:
-            Path(own.store.address(f"{BUNDLES}/{bundle}.claimed")).touch(exist_ok=False)
-        except (FileExistsError, FileNotFoundError):
-            return False
-        return True
-
-    _marking_faults(lambda: own.do(worker) and all(map(own.do, filter(claim, range(workers, bundles)))))
-
-
-def _marking_faults(action: Callable[[], object]) -> None:
-    """A fault that could not be written as a receipt must be found again in Beam's long report."""
-    try:
-        action()
-    except (PhrasemillError, OSError) as error:
-        fault = os_fault(error) if isinstance(error, OSError) else error
-        raise RuntimeError(f"[[{' | '.join(fault.args)}]]") from None
+    def report_done(self, number: int) -> None:
+        """For the progress bar only: few runners show their counters to the driver before a job ends."""
+        locations.write_bytes(self.folder / "done" / str(number), b"")
 
 
-def marked_fault(report: str) -> PhrasemillError | None:
-    marked = re.findall(r"RuntimeError: \[\[(.*?) \| (.*?) \| (.*?)\]\]", report)
-    return PhrasemillError(*marked[-1]) if marked else None
+def _impatient(folder: Location) -> Location:
+    return locations.locate(str(folder), patient=False)
+
+
+@beam.ptransform_fn
+def _Record(results: Any, path: Location) -> Any:
+    return (
+        results
+        | "Gather" >> beam.CombineGlobally(beam.combiners.ToListCombineFn()).without_defaults()
+        | "Write" >> beam.Map(_write_results, path)
+    )
+
+
+def _write_results(results: list[tuple[Any, Any]], path: Location) -> None:
+    locations.write_bytes(path, pickle.dumps([result for _, result in sorted(dict(results).items())]))
+
+
+class _Progress:
+    def __init__(self, marks: Location, sizes: Sequence[int]) -> None:
+        self._marks, self._sizes = _impatient(marks), sizes
+        self._done: set[int] = set()
+        self._lock = threading.Lock()
+
+    def update(self) -> int:
+        """How many shards are done. Marks are deleted once seen, so that looking stays cheap."""
+        with self._lock, suppress(PhrasemillError):
+            marks = [file.path for file in locations.files_under(self._marks) if file.path.name.isdecimal()]
+            new = {int(mark.name) for mark in marks} - self._done
+            self._done |= new
+            self._bar.update(sum(self._sizes[number] for number in new))
+            locations.remove(marks)
+        return len(self._done)
+
+    @contextmanager
+    def shown(self, title: str, unit: str) -> Iterator["_Progress"]:
+        ended = threading.Event()
+
+        def follow() -> None:
+            while not ended.wait(_PROGRESS_SECONDS):
+                self.update()
+
+        with progress_bar(title, sum(self._sizes), unit) as self._bar:
+            (follower := threading.Thread(target=follow, daemon=True)).start()
+            try:
+                yield self
+            finally:
+                ended.set()
+            follower.join()
+            self._bar.update(sum(self._sizes) - self._bar.n)
+
+
+@dataclass(eq=False)
+class ShardFn(beam.DoFn):
+    """Turns `(number, shard)` into `(number, result)`. Runners repeat work, so `handle` must be safe to."""
+
+    job: Job
+
+    def setup(self) -> None:
+        self.job.prepare_worker()
+
+    def handle(self, shard: Any) -> object:
+        raise NotImplementedError
+
+    def process(self, element: tuple[int, Any]) -> Iterator[tuple[int, Any]]:
+        number, shard = element
+        result = self.handle(shard)
+        self.job.report_done(number)
+        yield number, result
+
+
+def add_to_counters(counts: Mapping[str, int], dropped: Mapping[str, int]) -> None:
+    for name, count in {**counts, **{f"dropped {reason}": n for reason, n in dropped.items()}}.items():
+        if count:
+            Metrics.counter(METRICS_NAMESPACE, re.sub(r"\W+", "_", name)).inc(int(count))

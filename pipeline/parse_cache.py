@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,12 +15,10 @@ from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import Origin, Shard, open_dataset, read_table
 from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.identity import Identity, head_rules_digest
-from phrasemill.pipeline.runner import run_tasks
 from phrasemill.storage.files import file_digest, value_digest
 from phrasemill.storage.locations import (
     Location,
     files_under,
-    locate,
     read_bytes,
     shared_storage,
     touch,
@@ -117,6 +114,18 @@ class ParseCache:
         blank = sink.getvalue().to_pybytes()
         write_bytes(self.root / _file(key), _swap_seal(blank, _BLANK_SEAL, _seal(key, blank)))
 
+    def restore(self, path: Path, shard: Shard) -> bool:
+        """Make a parsed shard's entry again from its file."""
+        # An edited shard must not reach other workspaces through the cache.
+        if not (origin := shard.origin) or file_digest(path) != origin.sha256:
+            return False
+        rows = read_table(path, SCHEMA.names[1:])
+        ranks = np.cumsum(rows["sentence"].to_numpy() == 0) - 1
+        places = np.delete(np.arange(ranks.max(initial=0) + 1 + len(origin.skipped)), origin.skipped)
+        sentences = rows.add_column(0, "document", pa.array(places[ranks])).cast(SCHEMA)
+        self.put(origin.key, Entry(sentences, shard.counts, shard.dropped, origin.crashes), origin.head_rules)
+        return True
+
     def keys(self) -> set[str]:
         return {file.path.stem for file in files_under(self.root / _FOLDER)}
 
@@ -134,32 +143,15 @@ def origin_of(key: str, text: str, entry: Entry, shard: Path) -> Origin:
     )
 
 
-def _restore(storage: str, task: tuple[Path, Shard, Origin]) -> bool:
-    path, shard, origin = task
-    # An edited shard must not reach other workspaces through the cache.
-    if file_digest(path) != origin.sha256:
-        return False
-    rows = read_table(path, SCHEMA.names[1:])
-    ranks = np.cumsum(rows["sentence"].to_numpy() == 0) - 1
-    places = np.delete(np.arange(ranks.max(initial=0) + 1 + len(origin.skipped)), origin.skipped)
-    sentences = rows.add_column(0, "document", pa.array(places[ranks])).cast(SCHEMA)
-    ParseCache(locate(storage)).put(
-        origin.key, Entry(sentences, shard.counts, shard.dropped, origin.crashes), origin.head_rules
-    )
-    return True
-
-
-def refill_cache(folder: Path) -> int:
-    """Give the cache what it lacks of a parsed corpus, as after `dvc pull`. Returns the number of shards."""
+def uncached_shards(folder: Path) -> dict[Path, Shard]:
+    """Those of a parsed corpus that the cache lacks, as after `dvc pull`."""
     try:
         parsed = open_dataset(folder, schemas.PARSED)
     except PhrasemillError:
-        return 0
-    cache = ParseCache(shared_storage())
-    held = cache.keys()
-    tasks = [
-        (path, shard, shard.origin)
+        return {}
+    held = ParseCache(shared_storage()).keys()
+    return {
+        path: shard
         for path, shard in zip(parsed.paths, parsed.manifest.shards, strict=True)
         if shard.origin and shard.origin.key not in held and path.is_file()
-    ]
-    return sum(run_tasks("refill the cache", partial(_restore, str(cache.root)), tasks))
+    }

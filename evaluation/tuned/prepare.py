@@ -52,7 +52,7 @@ class _Preparer:
         from phrasemill.pipeline.common_phrases import common_phrases
 
         limit = max([MAIN_CANDIDATES, *self._candidate_counts])
-        table = common_phrases(open_dataset(layout.PHRASES, schemas.PHRASES), limit, layout.PAIRS)
+        table = common_phrases(open_dataset(layout.PHRASES, schemas.PHRASES), limit)
         words = read_vocabulary(layout.VOCABULARY).words
         return [
             Record(

@@ -7,7 +7,7 @@ because DVC can watch only the workspace.
 import shutil
 from pathlib import Path
 
-from phrasemill.pipeline.parse_cache import refill_cache
+from phrasemill.pipeline.parse_cache import uncached_shards
 from phrasemill.pipeline.reparsing import reparse_notice
 from phrasemill.settings import Settings
 from phrasemill.settings.file import check_inputs_are_safe
@@ -46,8 +46,10 @@ def run(settings: Settings) -> None:
         print(f"fingerprint: training afresh, because of {', '.join(reasons)}")
     fingerprints = {fingerprint_path(job.name): fingerprint_of(job, start) for job in jobs}
     # DVC deletes `data/parsed` before it runs `parse`, so that stage cannot do these two itself.
-    if restored := refill_cache(layout.PARSED):
-        print(f"fingerprint: put {restored:,} shards of {layout.PARSED} back in the cache")
+    if uncached := uncached_shards(layout.PARSED):
+        from phrasemill.pipeline.stages.refill import refill_cache  # Beam takes seconds to import.
+
+        print(f"fingerprint: put {refill_cache(uncached):,} shards of {layout.PARSED} back in the cache")
     say_what_is_parsed_again(settings, "fingerprint: ")
     shutil.rmtree(layout.FINGERPRINTS, ignore_errors=True)
     for path, fingerprint in fingerprints.items():

@@ -71,3 +71,6 @@ PHRASES = _format(
     context=pa.list_(pa.int32()),
     held_out=pa.bool_(),
 )
+
+# A row a phrase, commonest first. `phrase` is its lower-cased tokens, joined by spaces.
+INVENTORY = _format("inventory", 1, phrase=pa.string(), count=pa.int64(), association=pa.float64())

@@ -127,7 +127,9 @@ def parser_digest(folder: Path) -> str:
 
 
 def check_parser_device(device: str) -> None:
-    check_device(device, "parser.device")
+    """A cluster's workers may have a GPU that the driver lacks. They check for themselves."""
+    if not environment.beam_runner():
+        check_device(device, "parser.device")
 
 
 def run(models: str) -> None:

@@ -23,7 +23,7 @@ from phrasemill.pipeline.sources import CorpusFile
 from phrasemill.retraining.record import NewText, Release
 from phrasemill.settings import Settings
 from phrasemill.settings.corpus import CorpusSettings
-from phrasemill.storage.stores import StorageError
+from phrasemill.storage.locations import StorageError
 from phrasemill.text.normalization import normalize
 from phrasemill.text.private import MASK
 from phrasemill.workspace import layout

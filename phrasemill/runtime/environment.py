@@ -9,6 +9,9 @@ from phrasemill.errors import PhrasemillError
 ONE_MACHINE = {"PHRASEMILL_RUNNER": "local", "PHRASEMILL_STORAGE": ""}
 """The variables that keep a child process off the cluster and its storage."""
 
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+"""Without these, every worker process would take every core."""
+
 
 def cache_folder() -> Path:
     """Where downloads and parsed shards are kept between runs and across workspaces."""
@@ -34,6 +37,15 @@ def beam_options() -> list[str]:
     except ValueError as error:
         remedy = "write the options as on a command line"
         raise PhrasemillError("PHRASEMILL_BEAM_OPTIONS", str(error).lower(), remedy) from error
+
+
+def beam_log_level() -> str:
+    """Empty if Beam's own log is not wanted."""
+    level = os.environ.get("PHRASEMILL_BEAM_LOG", "").strip()
+    if level.lower() not in ("", "debug", "info", "warning", "error"):
+        remedy = "use debug, info, warning or error, or unset it"
+        raise PhrasemillError("PHRASEMILL_BEAM_LOG", f"{level!r} is not a level", remedy)
+    return level.upper()
 
 
 def data_mirror() -> Path | None:

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from phrasemill.datasets import schemas
 from phrasemill.pipeline.readers.records import Document, short_hash
 from phrasemill.pipeline.sharding import blocks
-from phrasemill.storage.stores import FolderStore, Store
+from phrasemill.storage import locations
+from phrasemill.storage.locations import Location
 
 # The hashes of a document's text and id; where its block starts, its size, and the document's row in it.
 ENTRY = np.dtype(
@@ -31,33 +32,33 @@ _CHUNK_ENTRIES = 1 << 18
 
 @dataclass(frozen=True)
 class Spool:
-    store: Store
+    folder: Location
     name: str
-    index_copy: Store | None = field(default=None, compare=False)
+    index_copy: Path | None = field(default=None, compare=False)
 
     @property
-    def blocks(self) -> str:
-        return f"{self.name}.blocks"
+    def blocks(self) -> Location:
+        return self.folder / f"{self.name}.blocks"
 
     @property
-    def index(self) -> str:
-        return f"{self.name}.index"
+    def index(self) -> Location:
+        return self.folder / f"{self.name}.index"
 
     @property
-    def receipt(self) -> str:
+    def summary(self) -> Location:
         """Written last, so it shows that the spool is whole."""
-        return f"{self.name}.json"
+        return self.folder / f"{self.name}.json"
 
     def with_index_in(self, folder: Path) -> "Spool":
         """Planning reads the index many times over."""
-        if isinstance(self.store, FolderStore):
+        if isinstance(self.folder, Path):
             return self
-        self.store.download(self.index, folder / self.index)
-        return replace(self, index_copy=FolderStore(str(folder)))
+        locations.download(self.index, copy := folder / self.index.name)
+        return replace(self, index_copy=copy)
 
-    def __reduce__(self) -> tuple[type["Spool"], tuple[Store, str]]:
+    def __reduce__(self) -> tuple[type["Spool"], tuple[Location, str]]:
         """The copy is the driver's own."""
-        return Spool, (self.store, self.name)
+        return Spool, (self.folder, self.name)
 
 
 class Run(NamedTuple):
@@ -68,8 +69,8 @@ class Run(NamedTuple):
     stop: int
 
     def entries(self) -> Entries:
-        store = self.spool.index_copy or self.spool.store
-        data = store.read(self.spool.index, self.start * ENTRY.itemsize, self.stop * ENTRY.itemsize)
+        index = self.spool.index_copy or self.spool.index
+        data = locations.read_bytes(index, self.start * ENTRY.itemsize, self.stop * ENTRY.itemsize)
         return np.frombuffer(data, ENTRY)
 
     def chunks(self) -> Iterator["Run"]:
@@ -80,11 +81,11 @@ class Run(NamedTuple):
 def load(spool: Spool, entries: Entries) -> pa.Table:
     """The documents of these entries, which lie in one block."""
     start = int(entries["block"][0])
-    block = spool.store.read(spool.blocks, start, start + int(entries["size"][0]))
+    block = locations.read_bytes(spool.blocks, start, start + int(entries["size"][0]))
     try:
-        return blocks.unpack(block, spool.store.address(spool.blocks)).take(entries["row"].astype(np.int64))
+        return blocks.unpack(block, str(spool.blocks)).take(entries["row"].astype(np.int64))
     except blocks.DamagedBlockError:
-        spool.store.delete([spool.receipt])
+        locations.remove([spool.summary])
         raise
 
 
@@ -118,8 +119,8 @@ class SpoolWriter:
 @contextmanager
 def writing(spool: Spool) -> Iterator[SpoolWriter]:
     with (
-        spool.store.writing(spool.blocks) as blocks_path,
-        spool.store.writing(spool.index) as index_path,
+        locations.writing(spool.blocks) as blocks_path,
+        locations.writing(spool.index) as index_path,
         blocks_path.open("wb") as sink,
         index_path.open("wb") as index,
     ):

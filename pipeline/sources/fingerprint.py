@@ -13,4 +13,8 @@ def refresh_corpus(settings: CorpusSettings, must_answer: bool = False) -> None:
 def corpus_fingerprint(settings: CorpusSettings) -> dict[str, object]:
     """Changes exactly when a file's content or name does. An object in a bucket goes by its server's tag."""
     files = list_corpus(settings, refresh=False).files
-    return {"files": len(files), "sha256": value_digest([(f.name, f.digest()) for f in files])}
+    return files_fingerprint([(file.name, file.digest()) for file in files])
+
+
+def files_fingerprint(names_and_digests: list[tuple[str, str]]) -> dict[str, object]:
+    return {"files": len(names_and_digests), "sha256": value_digest(names_and_digests)}

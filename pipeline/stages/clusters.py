@@ -4,18 +4,21 @@ The driver fits the centres to the commonest words; Beam workers assign every wo
 centres are those of the release's clusters, so that a cluster's number keeps its meaning.
 """
 
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from phrasemill.datasets import schemas
-from phrasemill.datasets.manifests import Dataset, Shard, open_dataset, publish_dataset, write_shard
+from phrasemill.datasets.manifests import Dataset, Shard, open_dataset, publish_dataset
 from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import SavedModel, read_model
-from phrasemill.pipeline.runner import run_tasks
+from phrasemill.pipeline.jobs import Job, ShardFn
+from phrasemill.pipeline.transfers import SharedFolder, Written, receive, share_folder
 from phrasemill.settings.parsing import ClusterSettings
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.workspace import layout
@@ -55,11 +58,27 @@ def _carried_centres(model: SavedModel, earlier: Dataset, settings: ClusterSetti
     return centres
 
 
-def _assign(weights: Path, centres: NDArray[np.float32], folder: Path, start: int) -> Shard:
-    model, part = read_model(weights), slice(start, start + _WORDS_PER_SHARD)
-    closeness = _unit(model.tensors["input"][part]) @ centres.T - np.square(centres).sum(axis=1) / 2
-    table = pa.table({"word": model.vocabulary.words[part], "cluster": closeness.argmax(axis=1)})
-    return write_shard(folder / f"{start // _WORDS_PER_SHARD:05}.parquet", table, schemas.CLUSTERS)
+@dataclass(eq=False)
+class _AssignWords(ShardFn):
+    weights: SharedFolder
+    centres: NDArray[np.float32]
+
+    def setup(self) -> None:
+        super().setup()
+        self._model = read_model(self.weights.local_path())
+
+    def handle(self, shard: int) -> Written[Shard]:
+        part = slice(shard * _WORDS_PER_SHARD, (shard + 1) * _WORDS_PER_SHARD)
+        vectors, centres = _unit(self._model.tensors["input"][part]), self.centres
+        closeness = vectors @ centres.T - np.square(centres).sum(axis=1) / 2
+        table = pa.table({"word": self._model.vocabulary.words[part], "cluster": closeness.argmax(axis=1)})
+        return self.job.write_shard(f"{shard:05}.parquet", table, schemas.CLUSTERS)
+
+
+@beam.ptransform_fn
+def AssignClusters(shards: Any, job: Job, weights: SharedFolder, centres: NDArray[np.float32]) -> Any:
+    """A shard is the number of a slice of the vocabulary."""
+    return shards | "Assign" >> beam.ParDo(_AssignWords(job, weights, centres))
 
 
 def build_clusters(
@@ -71,8 +90,8 @@ def build_clusters(
         centres = _carried_centres(model, earlier, settings)
     else:
         centres = _fit_centres(vectors[: max(_FITTED_WORDS, settings.count)], settings)
-    work = partial(_assign, weights.absolute(), centres, folder.absolute())
-    shards = run_tasks("clusters", work, range(0, len(vectors), _WORDS_PER_SHARD), writes=folder)
+    job, slices = Job("clusters", __name__, folder), range(-(-len(vectors) // _WORDS_PER_SHARD))
+    shards = receive(job.run(AssignClusters(job, share_folder(weights), centres), slices))
     return publish_dataset(folder, schemas.CLUSTERS, shards, details={"clusters": settings.count})
 
 

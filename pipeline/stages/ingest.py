@@ -11,32 +11,37 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 from pydantic import TypeAdapter
 
 from phrasemill.datasets import schemas
-from phrasemill.datasets.manifests import DROPPED, Dataset, Shard, publish_dataset, write_shard
+from phrasemill.datasets.manifests import DROPPED, Dataset, Shard, publish_dataset
 from phrasemill.errors import PhrasemillError
-from phrasemill.pipeline import readers
+from phrasemill.pipeline.jobs import Job, ShardFn, add_to_counters
+from phrasemill.pipeline.pinned_files import PinnedFile
 from phrasemill.pipeline.readers import multistream
 from phrasemill.pipeline.readers.records import Example, Tally, distinct_id
-from phrasemill.pipeline.runner import readable_in_parts, run_tasks
 from phrasemill.pipeline.sharding import planning, spool
 from phrasemill.pipeline.sharding.spool import Run, Spool
-from phrasemill.pipeline.sources import CorpusFile, list_corpus
-from phrasemill.pipeline.sources.digests import content_digest
+from phrasemill.pipeline.sources import list_corpus
+from phrasemill.pipeline.sources.fingerprint import files_fingerprint
+from phrasemill.pipeline.transfers import (
+    Written,
+    in_threads,
+    receive,
+)
 from phrasemill.runtime.code import code_digest
 from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.storage import locations
 from phrasemill.storage.files import value_digest, write_text
-from phrasemill.storage.shared_store import shared_store
-from phrasemill.storage.stores import Store
+from phrasemill.storage.locations import Location
 from phrasemill.workspace import layout
 
 _TASK_BYTES = 1 << 20
@@ -44,13 +49,13 @@ _DUPLICATE_EXAMPLES = 10
 
 
 class _Task(NamedTuple):
-    files: list[CorpusFile]
+    files: list[PinnedFile]
     part: multistream.Range | None
     size: int
     spool: Spool
 
 
-class _Receipt(NamedTuple):
+class _Summary(NamedTuple):
     rows: list[int]  # of each file
     words: int
     counts: dict[str, int]
@@ -60,32 +65,45 @@ class _Receipt(NamedTuple):
 
 
 # With a seal over itself and the spool's index, which may have been damaged since the last run.
-_KEPT_RECEIPT = TypeAdapter(tuple[_Receipt, str])
+_SEALED_SUMMARY = TypeAdapter(tuple[_Summary, str])
 
 
-def run(corpus: CorpusSettings) -> None:
-    print(ingest(corpus, layout.DOCUMENTS).summary())
+def run(corpus: CorpusSettings) -> dict[str, object]:
+    """Returns the corpus as it was read, for comparison with the stage's fingerprint."""
+    files, strays = _pinned_corpus(corpus)
+    documents = _ingest(files, strays, corpus, layout.DOCUMENTS)
+    print(documents.summary())
+    if noted := {name: count for name, count in documents.manifest.details.items() if name != "files"}:
+        print("while reading:", "; ".join(f"{name}: {count:,}" for name, count in noted.items()))
+    return {"the corpus": files_fingerprint([(file.name, file.digest) for file in files])}
 
 
 def ingest(settings: CorpusSettings, folder: Path) -> Dataset:
-    folder = folder.absolute()
-    scratch = shared_store().under(f"ingest/{value_digest([platform.node(), str(folder)])[:16]}")
+    return _ingest(*_pinned_corpus(settings), settings, folder)
+
+
+def _pinned_corpus(settings: CorpusSettings) -> tuple[list[PinnedFile], list[str]]:
     listing = list_corpus(settings, refresh=False)
-    tally = Tally()
-    for name in listing.strays:
+    return in_threads(PinnedFile.of, listing.files), listing.strays
+
+
+def _ingest(files: list[PinnedFile], strays: list[str], settings: CorpusSettings, folder: Path) -> Dataset:
+    folder, tally = folder.absolute(), Tally()
+    scratch = locations.shared_storage() / "ingest" / value_digest([platform.node(), str(folder)])[:16]
+    for name in strays:
         tally.drop("stray file", name)
-    tasks = list(_tasks(listing.files, settings, scratch))
-    wanted = {task.spool.name for task in tasks}
-    scratch.delete(item.key for item in scratch.items() if item.key.partition(".")[0] not in wanted)
+    tasks = list(_tasks(files, settings, scratch))
+    wanted, left = {task.spool.name for task in tasks}, (file.path for file in locations.files_under(scratch))
+    locations.remove(path for path in left if path.name.partition(".")[0] not in wanted)
     with tempfile.TemporaryDirectory(prefix="phrasemill-") as indexes:
         plans = _plan(_read_all(tasks, settings, tally, Path(indexes)), settings, tally, folder)
-    sizes = [plan.words for plan in plans]
-    shards = run_tasks("ingest: write", partial(_write, folder), plans, sizes, "words", writes=folder)
-    details = {"files": len(listing.files), **dict(sorted(tally.counts.items()))}
+    job = Job("ingest: write", __name__, folder)
+    shards = receive(job.run(WriteDocuments(job), plans, [plan.words for plan in plans], "words"))
+    details = {"files": len(files), **dict(sorted(tally.counts.items()))}
     dataset = publish_dataset(folder, schemas.DOCUMENTS, shards, tally.dropped, details)
     for stale in set(folder.glob("*.parquet")).difference(dataset.paths):
         stale.unlink()
-    scratch.clear()
+    locations.remove_tree(scratch)
     return dataset
 
 
@@ -105,24 +123,23 @@ def _plan(read: list[list[Run]], settings: CorpusSettings, tally: Tally, folder:
     return planning.plan_shards(files, marks, settings.shard_words)
 
 
-def _tasks(files: Sequence[CorpusFile], settings: CorpusSettings, scratch: Store) -> Iterator[_Task]:
+def _tasks(files: Sequence[PinnedFile], settings: CorpusSettings, scratch: Location) -> Iterator[_Task]:
     """A task is a range of a multistream dump, a large file or many small ones."""
     recipe = [
         code_digest(__name__),
         settings.model_dump(exclude={"sources", "shard_words", "max_broken_share"}),
     ]
 
-    def task(group: list[CorpusFile], part: multistream.Range | None, size: int) -> _Task:
-        key = value_digest([recipe, part, [(file.name, content_digest(file.path)) for file in group]])
+    def task(group: list[PinnedFile], part: multistream.Range | None, size: int) -> _Task:
+        key = value_digest([recipe, part, [(file.name, file.digest) for file in group]])
         return _Task(group, part, size, Spool(scratch, key))
 
-    group: list[CorpusFile] = []
+    group: list[PinnedFile] = []
     held = 0
     for file in files:
-        size = file.path.stat().st_size
-        if parts := multistream.ranges(file.path):
-            shared = [replace(file, path=readable_in_parts(file.path))]
-            yield from (task([file], part, part.end - part.start)._replace(files=shared) for part in parts)
+        size = file.size
+        if parts := file.ranges():
+            yield from (task([file], part, part.end - part.start) for part in parts)
         elif size >= _TASK_BYTES // 16:
             yield task([file], None, size)
         else:
@@ -134,56 +151,71 @@ def _tasks(files: Sequence[CorpusFile], settings: CorpusSettings, scratch: Store
         yield task(group, None, held)
 
 
-def _seal(receipt: _Receipt, whole: Spool) -> str:
-    digest = hashlib.sha256(json.dumps(receipt).encode())
-    for chunk in Run(whole, 0, sum(receipt.rows)).chunks():
+def _seal(summary: _Summary, whole: Spool) -> str:
+    digest = hashlib.sha256(json.dumps(summary).encode())
+    for chunk in Run(whole, 0, sum(summary.rows)).chunks():
         digest.update(chunk.entries().tobytes())
     return digest.hexdigest()
 
 
-def _read(settings: CorpusSettings, task: _Task) -> _Receipt:
-    store = task.spool.store
+@dataclass(eq=False)
+class _ReadIntoSpool(ShardFn):
+    settings: CorpusSettings
+
+    def handle(self, shard: _Task) -> _Summary:
+        summary = _kept_from_last_run(shard.spool) or _read(self.settings, shard)
+        add_to_counters({"documents": sum(summary.rows), "words": summary.words}, summary.dropped)
+        return summary
+
+
+@beam.ptransform_fn
+def ReadFiles(tasks: Any, job: Job, settings: CorpusSettings) -> Any:
+    return tasks | "Read" >> beam.ParDo(_ReadIntoSpool(job, settings))
+
+
+def _kept_from_last_run(kept: Spool) -> _Summary | None:
     with suppress(FileNotFoundError, ValueError):
-        receipt, seal = _KEPT_RECEIPT.validate_json(store.read(task.spool.receipt))
-        if store.find(task.spool.blocks) and seal == _seal(receipt, task.spool):
-            return receipt
+        summary, seal = _SEALED_SUMMARY.validate_json(locations.read_bytes(kept.summary))
+        if locations.file_info(kept.blocks) and seal == _seal(summary, kept):
+            return summary
+    return None
+
+
+def _read(settings: CorpusSettings, task: _Task) -> _Summary:
     tally, rows, total = Tally(), [], 0
     with spool.writing(task.spool) as writer:
         for file in task.files:
-            if task.part:
-                documents = multistream.read_range(file.path, task.part, file.name, settings, tally)
-            else:
-                documents = readers.read_file(file.path, file.name, settings, tally)
             start, words = writer.rows, 0
-            for document in documents:
-                writer.add(document)
-                words += document.words
-                if settings.max_words and words >= settings.max_words:
-                    break
+            with file.documents(task.part, settings, tally) as documents:
+                for document in documents:
+                    writer.add(document)
+                    words += document.words
+                    if settings.max_words and words >= settings.max_words:
+                        break
             rows.append(writer.rows - start)
             total += words
-    receipt = _Receipt(rows, total, tally.counts, tally.dropped, tally.examples, tally.records)
-    store.write(task.spool.receipt, json.dumps([receipt, _seal(receipt, task.spool)]).encode())
-    return receipt
+    summary = _Summary(rows, total, tally.counts, tally.dropped, tally.examples, tally.records)
+    locations.write_bytes(task.spool.summary, json.dumps([summary, _seal(summary, task.spool)]).encode())
+    return summary
 
 
 def _read_all(tasks: list[_Task], settings: CorpusSettings, tally: Tally, indexes: Path) -> list[list[Run]]:
     """The runs of each file. Under a word limit, a dump is read in growing waves until there is enough."""
-    runs: dict[CorpusFile, list[Run]] = {}
-    words: dict[CorpusFile, int] = {}
+    runs: dict[PinnedFile, list[Run]] = {}
+    words: dict[PinnedFile, int] = {}
     ranges_in_wave = 2 if settings.max_words else len(tasks)
     while tasks:
         ranges = list(islice((task for task in tasks if task.part), ranges_in_wave))
         wave = [task for task in tasks if not task.part] + ranges
-        sizes = [task.size for task in wave]
-        receipts = run_tasks("ingest: read", partial(_read, settings), wave, sizes, "bytes")
-        for task, receipt in zip(wave, receipts, strict=True):
+        job = Job("ingest: read", __name__)
+        summaries = job.run(ReadFiles(job, settings), wave, [task.size for task in wave], "bytes")
+        for task, summary in zip(wave, summaries, strict=True):
             tally.add(
-                Tally(Counter(receipt.counts), Counter(receipt.dropped), receipt.examples, receipt.records)
+                Tally(Counter(summary.counts), Counter(summary.dropped), summary.examples, summary.records)
             )
-            words[task.files[0]] = words.get(task.files[0], 0) + receipt.words
+            words[task.files[0]] = words.get(task.files[0], 0) + summary.words
             start, planned = 0, task.spool.with_index_in(indexes)
-            for file, rows in zip(task.files, receipt.rows, strict=True):
+            for file, rows in zip(task.files, summary.rows, strict=True):
                 runs.setdefault(file, []).append(Run(planned, start, start + rows))
                 start += rows
         waiting = [task for task in tasks if task.part][len(ranges) :]
@@ -226,9 +258,14 @@ def _kept(run: Run, marked_as: bytes) -> Iterator[tuple[pa.Table, bytes]]:
         yield table, hashes.tobytes()
 
 
-def _write(folder: Path, plan: planning.Plan) -> Shard:
-    tables, hashes = zip(*(kept for run in plan.runs for kept in _kept(*run)), strict=True)
-    path = folder / f"{hashlib.sha256(b''.join(hashes)).hexdigest()[:20]}.parquet"
-    return write_shard(
-        path, pa.concat_tables(tables).combine_chunks(), schemas.DOCUMENTS, {"words": plan.words}
-    )
+class _WriteShard(ShardFn):
+    def handle(self, shard: planning.Plan) -> Written[Shard]:
+        tables, hashes = zip(*(kept for run in shard.runs for kept in _kept(*run)), strict=True)
+        name = f"{hashlib.sha256(b''.join(hashes)).hexdigest()[:20]}.parquet"
+        table = pa.concat_tables(tables).combine_chunks()
+        return self.job.write_shard(name, table, schemas.DOCUMENTS, {"words": shard.words})
+
+
+@beam.ptransform_fn
+def WriteDocuments(plans: Any, job: Job) -> Any:
+    return plans | "Write" >> beam.ParDo(_WriteShard(job))

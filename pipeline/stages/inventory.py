@@ -5,32 +5,30 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.columns import flat_values, list_offsets, word_keys
+from phrasemill.datasets.holdout import usable_share
 from phrasemill.datasets.manifests import Dataset, open_dataset, publish_dataset, write_shard
-from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.model.variants import is_content
-from phrasemill.pipeline.coding import read_training_rows
-from phrasemill.pipeline.counting import count_keys
+from phrasemill.pipeline.coding import load_vocabulary, read_training_rows
+from phrasemill.pipeline.counting import CountKeys, Gather
+from phrasemill.pipeline.jobs import Job
+from phrasemill.pipeline.transfers import (
+    SharedFile,
+    SharedFolder,
+    share_files,
+    share_folder,
+)
 from phrasemill.settings.inventory import InventorySettings
 from phrasemill.text.heads import NOUN_TAGS
-from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.workspace import layout
-
-# A row a phrase, commonest first. `phrase` is its lower-cased tokens, joined by spaces.
-INVENTORY = schemas.Format(
-    "inventory",
-    1,
-    pa.schema(
-        {"phrase": pa.string(), "count": pa.int64(), "association": pa.float64()},
-        metadata={"phrasemill": "inventory/1"},
-    ),
-)
 
 # A row with a reason in `dropped` has no phrase, and counts all that were dropped for that reason.
 _COUNTS = pa.schema({"phrase": pa.string(), "dropped": pa.string(), "count": pa.int64()})
@@ -71,8 +69,8 @@ def _is_term(words: Sequence[str], tags: Sequence[str]) -> bool:
     )
 
 
-def _count_shard(max_words: int, held_out: float, path: Path) -> pa.Table:
-    table, _ = read_training_rows(path, ["tokens", "tags", "constituents"], held_out)
+def _count_shard(max_words: int, held_out: float, shard: SharedFile) -> pa.Table:
+    table, _ = read_training_rows(shard, ["tokens", "tags", "constituents"], held_out)
     counts: Counter[tuple[str, str]] = Counter()
     for words, tags in _noun_phrases(table) if len(table) else ():
         if len(words) > max_words:
@@ -96,11 +94,12 @@ def association(count: int, word_counts: Sequence[int], tokens: int) -> float:
     return information / ((len(word_counts) - 1) * surprise)
 
 
-def _keep_best(settings: InventorySettings, vocabulary: Vocabulary, counts: pa.Table) -> pa.Table:
+def _keep_best(settings: InventorySettings, shared: SharedFolder, counts: pa.Table) -> pa.Table:
     """At most `max_phrases` phrases with their association, and a row for each reason to drop the others."""
     counts = _keep_frequent(settings.min_count, counts).sort_by(
         [("count", "descending"), ("phrase", "ascending")]
     )
+    vocabulary = load_vocabulary(shared)
     tokens = int(vocabulary.counts.sum())
     word_counts = dict(zip(vocabulary.words, vocabulary.counts.tolist(), strict=True))
     rows: list[dict[str, object]] = []
@@ -117,7 +116,7 @@ def _keep_best(settings: InventorySettings, vocabulary: Vocabulary, counts: pa.T
             else:
                 rows.append({"phrase": phrase, "dropped": "", "count": count, "association": round(score, 4)})
     rows += [{"phrase": "", "dropped": reason, "count": count} for reason, count in dropped.items()]
-    return pa.Table.from_pylist(rows, _COUNTS.append(INVENTORY.schema.field("association")))
+    return pa.Table.from_pylist(rows, _COUNTS.append(schemas.INVENTORY.schema.field("association")))
 
 
 def _commonest(limit: int, kept: pa.Table) -> pa.Table:
@@ -130,21 +129,39 @@ def _commonest(limit: int, kept: pa.Table) -> pa.Table:
     return pa.concat_tables([phrases.slice(0, limit), kept.filter(pc.invert(is_phrase)), beyond])
 
 
+@beam.ptransform_fn
+def MinePhrases(
+    shards: Any,
+    job: Job,
+    how_many: int,
+    vocabulary: SharedFolder,
+    held_out: float,
+    settings: InventorySettings,
+) -> Any:
+    return (
+        shards
+        | "Count noun phrases"
+        >> CountKeys(job, partial(_count_shard, settings.max_words, held_out), how_many)
+        | "Keep associated ones" >> beam.Map(partial(_keep_best, settings, vocabulary))
+        | "Keep the commonest" >> Gather(partial(_commonest, settings.max_phrases))
+    )
+
+
 def build_inventory(
-    parsed: Dataset, vocabulary: Vocabulary, settings: InventorySettings, held_out: float, folder: Path
+    parsed: Dataset, vocabulary: Path, settings: InventorySettings, held_out: float, folder: Path
 ) -> Dataset:
-    count_shard = partial(_count_shard, settings.max_words, held_out)
-    keep, prune = partial(_keep_best, settings, vocabulary), partial(_commonest, settings.max_phrases)
-    kept = count_keys("inventory", count_shard, parsed.paths, folder, keep, prune)
-    table = kept.filter(pc.equal(kept["dropped"], "")).select(INVENTORY.schema.names).combine_chunks()
+    job, shards = Job("inventory", __name__), share_files(parsed.paths)
+    words, held_out = share_folder(vocabulary), usable_share(parsed, held_out)
+    (kept,) = job.run(MinePhrases(job, len(shards), words, held_out, settings), shards)
+    table = kept.filter(pc.equal(kept["dropped"], "")).select(schemas.INVENTORY.schema.names).combine_chunks()
     dropped: Counter[str] = Counter()
     for row in kept.slice(len(table)).to_pylist():
         dropped[row["dropped"]] += row["count"]
     counts = {"occurrences": pc.sum(table["count"]).as_py() or 0}
-    shard = write_shard(folder / "phrases.parquet", table, INVENTORY, counts)
-    return publish_dataset(folder, INVENTORY, [shard], dropped, {"settings": settings.model_dump()})
+    shard = write_shard(folder / "phrases.parquet", table, schemas.INVENTORY, counts)
+    return publish_dataset(folder, schemas.INVENTORY, [shard], dropped, {"settings": settings.model_dump()})
 
 
 def run(held_out: float, inventory: InventorySettings) -> None:
-    parsed, vocabulary = open_dataset(layout.PARSED, schemas.PARSED), read_vocabulary(layout.VOCABULARY)
-    print(build_inventory(parsed, vocabulary, inventory, held_out, layout.INVENTORY).summary())
+    parsed = open_dataset(layout.PARSED, schemas.PARSED)
+    print(build_inventory(parsed, layout.VOCABULARY, inventory, held_out, layout.INVENTORY).summary())

@@ -3,61 +3,34 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-import pyarrow as pa
+import apache_beam as beam
 
 from phrasemill.datasets import schemas
-from phrasemill.datasets.holdout import document_hash
-from phrasemill.datasets.manifests import (
-    DROPPED,
-    Dataset,
-    Shard,
-    open_dataset,
-    publish_dataset,
-    read_table,
-    write_shard,
-)
+from phrasemill.datasets.manifests import DROPPED, Dataset, Shard, open_dataset, publish_dataset, write_shard
 from phrasemill.errors import PhrasemillError
-from phrasemill.parsing.identity import Identity, parser_identity
+from phrasemill.parsing.identity import parser_identity
 from phrasemill.parsing.install import parser_digest
 from phrasemill.pipeline import parse_cache
-from phrasemill.pipeline.crashes import ChildProcess, parse_around_crashes
+from phrasemill.pipeline.jobs import Job, ShardFn, add_to_counters
 from phrasemill.pipeline.parse_cache import Entry, ParseCache
-from phrasemill.pipeline.runner import run_tasks
+from phrasemill.pipeline.process_parser import CRASHED, ONE_THREAD_PARSES, ProcessParser, sentence_rows
+from phrasemill.pipeline.transfers import (
+    SharedFile,
+    SharedFolder,
+    Written,
+    receive,
+    share_files,
+    share_folder,
+)
 from phrasemill.settings.parsing import ParserSettings
+from phrasemill.storage import locations
 from phrasemill.storage.files import write_text
-from phrasemill.storage.locations import locate
-from phrasemill.storage.shared_store import shared_store
-from phrasemill.storage.stores import Store
-from phrasemill.text.trees import Sentence
 from phrasemill.workspace import layout
-
-if TYPE_CHECKING:
-    from phrasemill.parsing.parser import Parser
-
-CRASHED = "documents that crash the parser"
-
-
-@dataclass(frozen=True)
-class _Recipe:
-    folder: Path
-    settings: ParserSettings
-    digest: str
-
-    @property
-    def identity(self) -> Identity:
-        return parser_identity(self.folder, self.digest, self.settings)
-
-    def parse(self, texts: Sequence[str], forms: Sequence[str]) -> Entry:
-        parsed = _parser(self).parse_documents(texts, forms)
-        return Entry(_sentence_table(parsed.documents), parsed.counts, parsed.dropped)
 
 
 class _Outcome(NamedTuple):
@@ -66,56 +39,99 @@ class _Outcome(NamedTuple):
     set_aside: list[tuple[str, str]]  # each document's id and fault
 
 
-@lru_cache(maxsize=1)
-def _parser(recipe: _Recipe) -> "Parser":
-    # Imported here, so that a worker with only cached shards never loads PyTorch.
-    from phrasemill.parsing.parser import load_parser
-
-    return load_parser(recipe.folder, recipe.settings)
-
-
-def _sentence_table(documents: list[list[Sentence]]) -> pa.Table:
-    sentences = [sentence for document in documents for sentence in document]
-    sizes = [len(document) for document in documents]
-    columns = {
-        "document": np.repeat(np.arange(len(documents)), sizes),
-        "sentence": [number for size in sizes for number in range(size)],
-        "tokens": [sentence.tokens for sentence in sentences],
-        "tags": [sentence.tags for sentence in sentences],
-        "constituents": [sentence.constituents for sentence in sentences],
-    }
-    return pa.table(columns, parse_cache.SCHEMA)
+class _Documents(NamedTuple):
+    name: str  # of their shard
+    ids: list[str]
+    texts: list[str]
+    forms: list[str]
+    digest: str
+    key: str  # in the parse cache
 
 
-def _parse_anew(recipe: _Recipe, attempts: Store, key: str, texts: list[str], forms: list[str]) -> Entry:
-    """An attempt leaves a mark until it ends. If one never ended, the shard may have killed its worker."""
-    is_suspect = attempts.find(key) is not None
-    attempts.write(key, b"")
-    with closing(ChildProcess(recipe.parse)) as apart:
-        entry, crashes = parse_around_crashes(apart if is_suspect else recipe.parse, texts, forms)
-    attempts.delete([key])
-    dropped = Counter(entry.dropped)
-    if crashes:
-        dropped.update({CRASHED: len(crashes), "documents without words": -len(crashes)})
-    return Entry(entry.sentences, entry.counts, dropped, crashes)
+@dataclass(eq=False)
+class _ParsingFn(ShardFn):
+    models: SharedFolder
+    digest: str
+    settings: ParserSettings
+    cache: ParseCache
+
+    def setup(self) -> None:
+        super().setup()
+        # Not the driver's, because this worker's processor decides the precision.
+        self._identity = parser_identity(self.models.local_path(), self.digest, self.settings)
+
+    def read(self, shard: SharedFile) -> _Documents:
+        columns = shard.read_table().to_pydict()
+        digest = parse_cache.text_digest(columns["text"], columns["form"])
+        key = parse_cache.parse_key(self._identity, digest)
+        return _Documents(shard.path.name, columns["doc_id"], columns["text"], columns["form"], digest, key)
+
+    def write(self, documents: _Documents, entry: Entry, reused: bool) -> Written[_Outcome]:
+        rows = sentence_rows(entry, documents.ids, documents.texts)
+        set_aside = [(documents.ids[place], fault) for place, fault in entry.crashes]
+
+        def write_to(path: Path) -> _Outcome:
+            shard = write_shard(path, rows, schemas.PARSED, entry.counts, entry.dropped)
+            origin = parse_cache.origin_of(documents.key, documents.digest, entry, path)
+            return _Outcome(shard.model_copy(update={"origin": origin}), reused, set_aside)
+
+        add_to_counters({**entry.counts, "sentences": len(rows), "cached shards": reused}, entry.dropped)
+        return self.job.write(documents.name, write_to)
 
 
-def _parse_shard(recipe: _Recipe, store: Store, folder: Path, path: Path) -> _Outcome:
-    documents, cache = read_table(path), ParseCache(locate(store.address()))
-    texts, forms = documents["text"].to_pylist(), documents["form"].to_pylist()
-    key = parse_cache.parse_key(recipe.identity, text := parse_cache.text_digest(texts, forms))
-    reused = (entry := cache.get(key)) is not None
-    if entry is None:
-        cache.put(key, entry := _parse_anew(recipe, store.under("parsing"), key, texts, forms))
+class _ReuseParse(_ParsingFn):
+    """Hands on the shards that the cache lacks as they came."""
 
-    ids, numbers = documents["doc_id"], entry.sentences["document"]
-    hashes = pa.array(map(document_hash, texts), pa.uint64())
-    rows = entry.sentences.drop_columns("document").add_column(0, "doc_id", ids.take(numbers))
-    rows = rows.add_column(1, "doc_hash", hashes.take(numbers)).combine_chunks()
-    shard = write_shard(folder / path.name, rows, schemas.PARSED, entry.counts, entry.dropped)
-    origin = parse_cache.origin_of(key, text, entry, folder / path.name)
-    set_aside = [(ids[place].as_py(), fault) for place, fault in entry.crashes]
-    return _Outcome(shard.model_copy(update={"origin": origin}), reused, set_aside)
+    def process(self, element: tuple[int, Any]) -> Iterator[tuple[int, Any]]:
+        number, shard = element
+        documents = self.read(shard)
+        if entry := self.cache.get(documents.key):
+            element = number, self.write(documents, entry, reused=True)
+            self.job.report_done(number)
+        yield element
+
+
+class _ParseShard(_ParsingFn):
+    def setup(self) -> None:
+        super().setup()
+        self._parser = ProcessParser(self.models.local_path(), self.settings, self.digest)
+        self._parser.load()
+
+    def handle(self, shard: SharedFile) -> Written[_Outcome]:
+        documents = self.read(shard)
+        # A runner that lost a worker repeats whole bundles, with the shards that were finished.
+        if not (entry := self.cache.get(documents.key)):
+            self.cache.put(documents.key, entry := self._parse(documents))
+        return self.write(documents, entry, reused=False)
+
+    def _parse(self, documents: _Documents) -> Entry:
+        """An attempt leaves a mark until it ends. If one never did, the shard may have killed a worker."""
+        mark = self.cache.root / "parsing" / documents.key
+        with ONE_THREAD_PARSES:
+            is_suspect = locations.file_info(mark) is not None
+            locations.write_bytes(mark, b"")
+            entry = self._parser.parse(documents.texts, documents.forms, in_child_process=is_suspect)
+            locations.remove([mark])
+        return entry
+
+
+def _is_unparsed(element: tuple[int, Any]) -> bool:
+    return isinstance(element[1], SharedFile)
+
+
+@beam.ptransform_fn
+def ParseShards(shards: Any, job: Job, models: SharedFolder, digest: str, settings: ParserSettings) -> Any:
+    given = job, models, digest, settings, ParseCache(locations.shared_storage())
+    looked_up = shards | "Reuse cached parses" >> beam.ParDo(_ReuseParse(*given))
+    # Two filters, since Dask merges tagged outputs. What is left is dealt again, so that no worker idles.
+    reused = looked_up | "Cached" >> beam.Filter(lambda element: not _is_unparsed(element))
+    parsed = (
+        looked_up
+        | "Not cached" >> beam.Filter(_is_unparsed)
+        | "Spread" >> beam.Reshuffle()
+        | "Parse" >> beam.ParDo(_ParseShard(*given))
+    )
+    return (reused, parsed) | "Join" >> beam.Flatten()
 
 
 def _report_set_aside(outcomes: Sequence[_Outcome], path: Path) -> None:
@@ -130,19 +146,22 @@ def parse_corpus(
     documents: Dataset, parser: Path, settings: ParserSettings, folder: Path
 ) -> tuple[Dataset, int]:
     """The parsed corpus, and how many of its shards came from the cache."""
-    recipe = _Recipe(parser.absolute(), settings, parser_digest(parser))
-    work = partial(_parse_shard, recipe, shared_store(), folder.absolute())
+    job, digest = Job("parse", __name__, folder), parser_digest(parser)
+    transform = ParseShards(job, share_folder(parser), digest, settings)
     sizes = [shard.counts["words"] for shard in documents.manifest.shards]
-    outcomes = run_tasks("parse", work, documents.paths, sizes, "words", writes=folder)
+    # Every process would put its own copy of the models on the one GPU.
+    most_workers = None if settings.device == "cpu" else 1
+    outcomes: list[_Outcome] = receive(
+        job.run(transform, share_files(documents.paths), sizes, "words", most_workers)
+    )
     _report_set_aside(outcomes, folder / DROPPED)
     shards = [outcome.shard for outcome in outcomes]
     if not any(shard.rows for shard in shards):
         dropped = dict(sum((Counter(shard.dropped) for shard in shards), Counter[str]()))
         cause = f"the corpus has no sentence to parse (dropped: {dropped})"
         raise PhrasemillError("corpus.sources", cause, "look at its text with `phrasemill read`")
-    parsed = publish_dataset(
-        folder, schemas.PARSED, shards, details={"parser": recipe.digest, "identity": recipe.identity}
-    )
+    details = {"parser": digest, "identity": parser_identity(parser, digest, settings)}
+    parsed = publish_dataset(folder, schemas.PARSED, shards, details=details)
     return parsed, sum(outcome.reused for outcome in outcomes)
 
 

@@ -1,8 +1,10 @@
 """The `phrases` stage: base noun phrases with their boundaries, tags, heads and context words."""
 
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,18 +12,25 @@ from numpy.typing import NDArray
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.columns import flat_values, list_offsets
-from phrasemill.datasets.holdout import is_held_out
+from phrasemill.datasets.holdout import is_held_out, usable_share
 from phrasemill.datasets.manifests import (
     Dataset,
     Shard,
     open_dataset,
     publish_dataset,
-    read_table,
-    write_shard,
 )
-from phrasemill.pipeline.coding import word_codes
-from phrasemill.pipeline.runner import run_tasks
+from phrasemill.pipeline.coding import load_vocabulary, word_codes
+from phrasemill.pipeline.jobs import Job, ShardFn
+from phrasemill.pipeline.transfers import (
+    SharedFile,
+    SharedFolder,
+    Written,
+    receive,
+    share_files,
+    share_folder,
+)
 from phrasemill.settings.parsing import PhraseSettings
+from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.workspace import layout
 
 Integers = NDArray[np.int64]
@@ -46,8 +55,10 @@ def _lists(values: pa.Array | NDArray[np.int32], lengths: Integers) -> pa.ListAr
     return pa.ListArray.from_arrays(np.concatenate([[0], np.cumsum(lengths)]), values)
 
 
-def _extract(vocabulary: Path, held_out: float, settings: PhraseSettings, folder: Path, path: Path) -> Shard:
-    table = read_table(path)
+def _extract(
+    table: pa.Table, vocabulary: Vocabulary, held_out: float, settings: PhraseSettings
+) -> tuple[pa.Table, dict[str, int], dict[str, int]]:
+    """The phrases of a parsed shard, their counts, and what was dropped."""
     words, word_offsets = word_codes(flat_values(table["tokens"]), vocabulary), list_offsets(table["tokens"])
     rows, starts, ends, heads = _base_noun_phrases(table, word_offsets)
 
@@ -90,14 +101,37 @@ def _extract(vocabulary: Path, held_out: float, settings: PhraseSettings, folder
         "held_out": excluded,
     }
     counts |= {"words": int(lengths[~excluded].sum()), "held-out phrases": int(excluded.sum())}
-    return write_shard(folder / path.name, pa.table(phrases), schemas.PHRASES, counts, dropped)
+    return pa.table(phrases), counts, dropped
+
+
+@dataclass(eq=False)
+class _ExtractShard(ShardFn):
+    vocabulary: SharedFolder
+    held_out: float
+    settings: PhraseSettings
+
+    def setup(self) -> None:
+        super().setup()
+        self._words = load_vocabulary(self.vocabulary)
+
+    def handle(self, shard: SharedFile) -> Written[Shard]:
+        phrases, counts, dropped = _extract(shard.read_table(), self._words, self.held_out, self.settings)
+        return self.job.write_shard(shard.path.name, phrases, schemas.PHRASES, counts, dropped)
+
+
+@beam.ptransform_fn
+def ExtractPhrases(
+    shards: Any, job: Job, vocabulary: SharedFolder, held_out: float, settings: PhraseSettings
+) -> Any:
+    return shards | "Extract" >> beam.ParDo(_ExtractShard(job, vocabulary, held_out, settings))
 
 
 def build_phrases(
     parsed: Dataset, vocabulary: Path, held_out: float, settings: PhraseSettings, folder: Path
 ) -> Dataset:
-    work = partial(_extract, vocabulary.absolute(), held_out, settings, folder.absolute())
-    return publish_dataset(folder, schemas.PHRASES, run_tasks("phrases", work, parsed.paths, writes=folder))
+    job = Job("phrases", __name__, folder)
+    transform = ExtractPhrases(job, share_folder(vocabulary), usable_share(parsed, held_out), settings)
+    return publish_dataset(folder, schemas.PHRASES, receive(job.run(transform, share_files(parsed.paths))))
 
 
 def run(held_out: float, phrases: PhraseSettings) -> None:

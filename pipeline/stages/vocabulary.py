@@ -3,17 +3,25 @@
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.columns import flat_values, word_keys
+from phrasemill.datasets.holdout import usable_share
 from phrasemill.datasets.manifests import Dataset, open_dataset, publish_dataset, write_shard
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.coding import read_training_rows
-from phrasemill.pipeline.counting import count_keys, sum_counts
+from phrasemill.pipeline.counting import CountKeys, Gather, sum_counts
+from phrasemill.pipeline.jobs import Job
+from phrasemill.pipeline.transfers import (
+    SharedFile,
+    share_files,
+)
 from phrasemill.settings.parsing import VocabularySettings
 from phrasemill.workspace import layout
 
@@ -23,8 +31,8 @@ _RARE = "tokens of rare words"
 _BEYOND = "tokens beyond max_words"
 
 
-def _count_shard(held_out: float, path: Path) -> pa.Table:
-    table, _ = read_training_rows(path, ["tokens", "tags"], held_out)
+def _count_shard(held_out: float, shard: SharedFile) -> pa.Table:
+    table, _ = read_training_rows(shard, ["tokens", "tags"], held_out)
     words = word_keys(flat_values(table["tokens"])).dictionary_decode()
     return sum_counts(
         pa.table({"word": words, "tag": flat_values(table["tags"]), "count": np.ones(len(words), int)})
@@ -59,10 +67,20 @@ def _commonest(limit: int, counted: pa.Table) -> pa.Table:
     return pa.concat_tables([kept, counted.filter(pc.invert(is_word)), beyond])
 
 
+@beam.ptransform_fn
+def CountWords(shards: Any, job: Job, how_many: int, held_out: float, settings: VocabularySettings) -> Any:
+    return (
+        shards
+        | "Count words and tags" >> CountKeys(job, partial(_count_shard, held_out), how_many)
+        | "Keep frequent words" >> beam.Map(partial(_frequent_words, settings))
+        | "Keep the commonest" >> Gather(partial(_commonest, settings.max_words))
+    )
+
+
 def build_vocabulary(parsed: Dataset, settings: VocabularySettings, folder: Path) -> Dataset:
-    count, keep = partial(_count_shard, settings.held_out), partial(_frequent_words, settings)
-    counted = count_keys(
-        "vocabulary", count, parsed.paths, folder, keep, partial(_commonest, settings.max_words)
+    job, shards = Job("vocabulary", __name__), share_files(parsed.paths)
+    (counted,) = job.run(
+        CountWords(job, len(shards), usable_share(parsed, settings.held_out), settings), shards
     )
     words = counted.filter(pc.not_equal(counted["word"], _DROPPED)).combine_chunks()
     if len(words) < 2:

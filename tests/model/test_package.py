@@ -9,9 +9,9 @@ import pytest
 import phrasemill
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import publish_dataset, write_shard
+from phrasemill.datasets.schemas import INVENTORY
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
 from phrasemill.evaluation.scores import Policy, Score, TaskScores
-from phrasemill.pipeline.stages.inventory import INVENTORY
 from phrasemill.settings import Settings
 from phrasemill.workspace import layout
 from phrasemill.workspace.running import run_stage

@@ -1,7 +1,6 @@
 import math
 from collections import Counter
 
-import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -10,7 +9,6 @@ from phrasemill.datasets.manifests import publish_dataset, write_shard
 from phrasemill.pipeline.stages.inventory import association, build_inventory
 from phrasemill.settings.inventory import InventorySettings
 from phrasemill.text.brackets import read_trees
-from phrasemill.text.vocabulary import Vocabulary
 
 TRAINED, HELD_OUT = 2**63, 0
 WAR = [
@@ -38,7 +36,9 @@ def mine(tmp_path, shards, unknown=(), **settings):
         table = pa.Table.from_pylist(rows, schemas.PARSED.schema)
         written.append(write_shard(tmp_path / f"parsed/{number}.parquet", table, schemas.PARSED))
     parsed = publish_dataset(tmp_path / "parsed", schemas.PARSED, written)
-    vocabulary = Vocabulary([*words], np.array([*words.values()]), [])
+    table = pa.table({"word": [*words], "count": [*words.values()], "tag": [""] * len(words)})
+    shard = write_shard(tmp_path / "vocabulary/words.parquet", table, schemas.VOCABULARY)
+    vocabulary = publish_dataset(tmp_path / "vocabulary", schemas.VOCABULARY, [shard]).folder
     chosen = InventorySettings(**{"min_count": 1} | settings)
     inventory = build_inventory(parsed, vocabulary, chosen, 0.1, tmp_path / "inventory")
     return inventory.read().to_pylist(), inventory.manifest.dropped

@@ -226,7 +226,7 @@ def test_the_hierarchical_softmax_beats_word_frequencies(workspace):
 def test_candidates_are_the_commonest_noun_phrases(workspace, tmp_path):
     phrases = open_dataset(workspace.folder / layout.PHRASES, schemas.PHRASES)
     _, counts = np.unique(phrases.read(["words"])["words"].to_pylist(), axis=0, return_counts=True)
-    assert common_phrases(phrases, 5, tmp_path)["count"].to_pylist() == sorted(counts, reverse=True)[:5]
+    assert common_phrases(phrases, 5)["count"].to_pylist() == sorted(counts, reverse=True)[:5]
 
 
 def test_pairs_of_unknown_words_make_no_model(workspace, beside):

@@ -20,7 +20,7 @@ STAGES = [
         function="pipeline.stages.ingest:run",
         settings={"corpus": "corpus"},
         checks=[
-            Call("pipeline.runner:check_runner"),
+            Call("pipeline.runners:check_runner"),
             Call("pipeline.sources.fingerprint:refresh_corpus", "corpus"),
         ],
         outside={"the corpus": Call("pipeline.sources.fingerprint:corpus_fingerprint", "corpus")},

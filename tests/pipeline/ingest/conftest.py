@@ -10,15 +10,10 @@ from phrasemill.settings.corpus import CorpusSettings
 
 @pytest.fixture
 def ingest(tmp_path, monkeypatch):
-    """Runs the stage in this process. Tests that ask for `workers` go through Beam."""
-    beam = stage.run_tasks
     monkeypatch.chdir(tmp_path)
 
     def run(*sources, workers=None, **settings):
         monkeypatch.setenv("PHRASEMILL_WORKERS", str(workers or 1))
-        monkeypatch.setattr(
-            stage, "run_tasks", beam if workers else lambda _, work, tasks, *__, **___: [*map(work, tasks)]
-        )
         return stage.ingest(
             CorpusSettings(sources=list(map(str, sources)), **settings), tmp_path / "documents"
         )

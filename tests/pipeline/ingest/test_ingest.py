@@ -154,10 +154,8 @@ def test_finished_files_are_not_read_again_after_a_failure(ingest, tmp_path, mon
     assert not (tmp_path / "documents/manifest.json").exists()
 
     (tmp_path / "b").write_bytes(whole)
-    opened, read_file = [], readers.read_file
-    monkeypatch.setattr(
-        readers, "read_file", lambda path, *rest: opened.append(path.name) or read_file(path, *rest)
-    )
+    opened, read_stream = [], readers.read_stream
+    monkeypatch.setattr(readers, "read_stream", lambda *given: opened.append(given[1]) or read_stream(*given))
     assert ingest("a", "b").manifest.counts["rows"] == 1100
     assert opened == ["b"]
 

@@ -3,9 +3,11 @@ import os
 import time
 from pathlib import Path
 
+import apache_beam as beam
 import psutil
 
 from phrasemill.parsing.install import install_parser
+from phrasemill.pipeline.jobs import Job, ShardFn
 from phrasemill.pipeline.stages.ingest import ingest
 from phrasemill.pipeline.stages.parse import parse_corpus
 from phrasemill.settings.corpus import CorpusSettings
@@ -27,6 +29,17 @@ def parsed_lines(faults):
     lines = log.read_text().splitlines() if log.exists() else []
     log.unlink(missing_ok=True)
     return [tuple(line.split(" ", 1)) for line in lines]
+
+
+def run_each(function, items, sizes=None):
+    """A job of one step. Its DoFn is local, so it is pickled whole: workers cannot import the tests."""
+
+    class Call(ShardFn):
+        def handle(self, shard):
+            return function(shard)
+
+    job = Job("test", "phrasemill.pipeline.jobs")
+    return job.run(beam.ParDo(Call(job)), items, sizes)
 
 
 def as_lines(texts):

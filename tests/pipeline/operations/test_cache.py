@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 from phrasemill.cli.main import app
 from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.parser import Parser
-from phrasemill.pipeline.parse_cache import SCHEMA, Entry, ParseCache, refill_cache
+from phrasemill.pipeline.parse_cache import SCHEMA, Entry, ParseCache, uncached_shards
+from phrasemill.pipeline.stages.refill import refill_cache
 from phrasemill.runtime import environment
 from phrasemill.settings.parsing import ParserSettings
 from tests.pipeline.operations.helpers import as_lines, contents, ingest_and_parse, parse
@@ -88,7 +89,7 @@ def test_the_cache_is_refilled_from_a_parsed_corpus_but_not_from_an_edited_one(t
     expected = contents(first.folder)
     shutil.rmtree(environment.cache_folder())
     pq.write_table(pq.read_table(first.paths[3]).take([3, 2, 1, 0]), first.paths[3])
-    assert [refill_cache(first.folder) for _ in range(2)] == [3, 0]
+    assert [refill_cache(uncached_shards(first.folder)) for _ in range(2)] == [3, 0]
     parsed_texts.clear()
     assert contents(parse(documents, tmp_path / "second")[0].folder) == expected
     assert parsed_texts == TEXTS[4:6]

@@ -28,6 +28,7 @@ from phrasemill.pipeline.stages import ingest as ingest_stage
 from phrasemill.pipeline.stages import parse as parse_stage
 from phrasemill.runtime import environment
 from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.settings.parsing import ParserSettings
 from phrasemill.workspace import layout
 from tests.pipeline.operations.helpers import (
     as_lines,
@@ -66,6 +67,8 @@ def workspace(tmp_path):
         variables = os.environ | hooked(tmp_path / "faults") | {"PHRASEMILL_WORKERS": str(workers)}
         variables["PATH"] = f"{STAGE[0].parent}:{os.defpath}"
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        # A shell starts its background jobs with SIGINT ignored, and their children would inherit that.
+        options.setdefault("preexec_fn", partial(signal.signal, signal.SIGINT, signal.SIG_DFL))
         started.append(psutil.Popen(command, cwd=folder, env=variables, process_group=0, **output, **options))
         return started[-1]
 
@@ -140,7 +143,7 @@ def test_a_fault_that_is_not_a_documents_sets_nothing_aside(tmp_path, monkeypatc
         raise fault
 
     monkeypatch.setattr(parser_module, "normalize", fail)
-    with pytest.raises((RuntimeError, PhrasemillError), match=message):
+    with pytest.raises((ValueError, PhrasemillError), match=message):
         parse(write_documents(tmp_path / "in", [TEXTS[:4]]), tmp_path)
     assert not cache_entries()
 
@@ -215,26 +218,21 @@ def test_every_task_run_twice_at_once_gives_the_same_files(tmp_path, monkeypatch
     undisturbed(calm, tmp_path / "calm")
     shutil.rmtree(tmp_path / "calm/cache")
 
-    def twice_at_once(_, work, tasks, *__, **___):
-        with ThreadPoolExecutor(2) as pool:
-            return [list(pool.map(work, [task, task]))[1] for task in tasks]
+    def twice_at_once(handle):
+        def both(*arguments):
+            with ThreadPoolExecutor(2) as pool:
+                return list(pool.map(lambda _: handle(*arguments), range(2)))[1]
+
+        return both
 
     # Neither finds the other's entry, and they write theirs at the same moment.
     together, put = Barrier(2), ParseCache.put
     monkeypatch.setattr(ParseCache, "put", lambda *arguments: (together.wait(60), put(*arguments)))
-    monkeypatch.setattr(parse_stage, "ChildProcess", lambda function: _InProcess(function))
-    for stage in (ingest_stage, parse_stage):
-        monkeypatch.setattr(stage, "run_tasks", twice_at_once)
+    for step in (ingest_stage._ReadIntoSpool, ingest_stage._WriteShard, parse_stage._ParseShard):
+        monkeypatch.setattr(step, "handle", twice_at_once(step.handle))
     parsed, _ = parse(ingest_stage.ingest(corpus, tmp_path / "twice/documents"), tmp_path / "twice")
     assert contents(tmp_path / "twice") == contents(tmp_path / "calm")
     assert len(contents(environment.cache_folder())) == len(cache_entries()) == len(parsed.paths) > 1
-
-
-class _InProcess(partial):
-    """Spares each of the second runs, which sees the first one's mark, a new Python."""
-
-    def close(self):
-        pass
 
 
 @pytest.mark.parametrize("suffix", [".index", ".json", ".blocks"])
@@ -254,10 +252,37 @@ def test_a_damaged_spool_of_a_failed_ingest_is_read_again(tmp_path, monkeypatch,
     assert contents(ingest_stage.ingest(corpus, tmp_path / "out").folder) == expected
 
 
-def test_a_document_that_exhausts_pytorchs_memory_is_not_set_aside():
+@pytest.mark.parametrize("alone", [True, False])
+@pytest.mark.parametrize(
+    "report",
+    [
+        "DefaultCPUAllocator: can't allocate memory",
+        "CUDA out of memory. Tried to allocate 2.00 GiB",
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
+        "cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED",
+        "In a long preamble " * 30 + "std::bad_alloc",
+    ],
+    ids=range(5),
+)
+def test_a_lack_of_memory_is_never_blamed_on_a_document(report, alone):
     def parse_unless_large(texts, _):
-        if "large" in texts:
-            raise RuntimeError("DefaultCPUAllocator: can't allocate memory")
+        if "large" in texts and (alone or len(texts) > 1):
+            raise RuntimeError(report)
 
     with pytest.raises(MemoryError):
         parse_around_crashes(parse_unless_large, ["small", "large"], ["raw"] * 2)
+
+
+def test_one_process_parses_for_a_gpu(tmp_path, monkeypatch):
+    """The parser is put on the CPU here. Worker processes would not see that, and would fail or not log."""
+    load, loaded = parser_module.load_parser, []
+
+    def load_on_cpu(folder, settings):
+        loaded.append(settings.device)
+        return load(folder, settings.model_copy(update={"device": "cpu"}))
+
+    monkeypatch.setattr(parser_module, "load_parser", load_on_cpu)
+    monkeypatch.setenv("PHRASEMILL_WORKERS", "4")
+    documents = write_documents(tmp_path / "in", [[text] for text in TEXTS[:4]])
+    parsed, _ = parse(documents, tmp_path, ParserSettings(models="fast", device="cuda"))
+    assert (loaded, parsed.manifest.counts["documents"]) == (["cuda"], 4)

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -12,21 +13,26 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from phrasemill.datasets.manifests import read_table
 from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation.baselines.dual_space import build_spaces
 from phrasemill.model.folder import save_model
+from phrasemill.parsing.install import check_parser_device
 from phrasemill.pipeline import counting, jobs
 from phrasemill.pipeline.common_phrases import common_phrases
-from phrasemill.pipeline.dual_contexts import count_contexts
+from phrasemill.pipeline.parse_cache import uncached_shards
 from phrasemill.pipeline.readers import multistream
-from phrasemill.pipeline.runner import check_runner, run_tasks
+from phrasemill.pipeline.runners import check_runner
 from phrasemill.pipeline.stages.clusters import build_clusters
 from phrasemill.pipeline.stages.inventory import build_inventory
 from phrasemill.pipeline.stages.phrases import build_phrases
+from phrasemill.pipeline.stages.refill import refill_cache
 from phrasemill.pipeline.stages.shards import build_shards
 from phrasemill.pipeline.stages.vocabulary import build_vocabulary
+from phrasemill.pipeline.transfers import SharedFile, share_file
 from phrasemill.settings.file import validate
 from phrasemill.settings.parsing import ClusterSettings
 from tests.pipeline.ingest.test_remote import ARTICLES, multistream_dump
@@ -37,6 +43,7 @@ from tests.pipeline.operations.helpers import (
     ingest_and_parse,
     parse,
     parsed_lines,
+    run_each,
     wait_for,
 )
 from tests.pipeline.operations.hooks.loopback import confine
@@ -56,28 +63,26 @@ def corpus_stages(source, folder):
     """Every file that the stages write, and the counts that they hand on."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(multistream, "RANGE_BYTES", 1500)
-        patch.setattr(counting, "_MOST_SHARDS_PER_TASK", 1)
+        patch.setattr(counting, "_SHARDS_PER_BATCH", 2)
+        patch.setattr(counting, "_SHARDS_PER_PARTITION", 2)
         parsed, _ = ingest_and_parse([source], folder, shard_words=1000)
         vocabulary = build_vocabulary(parsed, SETTINGS.vocabulary, folder / "vocabulary").folder
         build_shards(parsed, vocabulary, SETTINGS.vocabulary.held_out, SETTINGS.trees, folder / "shards")
         phrases = build_phrases(
             parsed, vocabulary, SETTINGS.vocabulary.held_out, SETTINGS.phrases, folder / "phrases"
         )
-        inventory = build_inventory(
-            parsed, read_vocabulary(vocabulary), SETTINGS.inventory, 0.1, folder / "inventory"
-        )
+        inventory = build_inventory(parsed, vocabulary, SETTINGS.inventory, 0.1, folder / "inventory")
         words = read_vocabulary(vocabulary)
         vectors = {"input": np.random.default_rng(0).normal(size=(len(words), 4)).astype(np.float32)}
         save_model(
             folder / "weights", name="random", kind="additive", vocabulary=words, tensors=vectors, info={}
         )
         build_clusters(folder / "weights", ClusterSettings(count=3), folder / "clusters")
-        contexts = count_contexts(parsed, vocabulary, 0.1, folder / "dual-space")
-        commonest = common_phrases(phrases, 20, folder / "pairs")
+        pairs = build_spaces(parsed, vocabulary, 0.1, folder / "dual-space")
+        commonest = common_phrases(phrases, 20)
     assert len(parsed.paths) > 3
-    assert min(inventory.manifest.counts["rows"], len(contexts), len(commonest)) > 0
-    counts = contexts.sort_by([("word", "ascending"), ("context", "ascending")])
-    return contents(folder) | {"contexts": counts.to_pylist(), "commonest": commonest.to_pylist()}
+    assert min(inventory.manifest.counts["rows"], pairs, len(commonest)) > 0
+    return contents(folder) | {"commonest": commonest.to_pylist()}
 
 
 @pytest.fixture(scope="module")
@@ -164,7 +169,10 @@ def test_a_portable_job_service_writes_the_local_runners_files(local, tmp_path, 
     monkeypatch.setenv("PHRASEMILL_STORAGE", str(tmp_path / "mounted"))
     try:
         assert corpus_stages(local.corpus, tmp_path / "out") == local.outputs
-        assert len(service._jobs) == 14
+        assert len(service._jobs) == 10
+        shutil.rmtree(tmp_path / "mounted/parsed")
+        assert refill_cache(uncached := uncached_shards(tmp_path / "out/parsed")) == len(uncached) > 3
+        assert not uncached_shards(tmp_path / "out/parsed")
     finally:
         service.stop()
 
@@ -192,25 +200,29 @@ def test_dask_outlasts_storage_that_answers_500_for_a_while(dask, s3_server, tmp
 
 
 def test_a_damaged_copy_in_storage_is_named_and_a_rerun_gets_there(dask, bucket):
+    def read_on_a_worker():
+        return run_each(SharedFile.read_table, [share_file(path)])
+
     (path,) = write_documents(PRIVATE / "in", [["Rain fell."]]).paths
-    expected = run_tasks("test", read_table, [path])
+    expected = read_on_a_worker()
     (key,) = bucket.keys("work/objects")
     bucket.put(key, b"Something else.")
     with pytest.raises(PhrasemillError, match=r"this copy of 0\.parquet was damaged.*run again"):
-        run_tasks("test", read_table, [path])
-    assert run_tasks("test", read_table, [path]) == expected == [read_table(path)]
+        read_on_a_worker()
+    assert read_on_a_worker() == expected == [read_table(path)]
 
 
 def test_a_workers_faults_are_told_in_the_drivers_terms(dask, monkeypatch):
-    with pytest.raises(PhrasemillError, match=r"^/proc/self/cwd/nowhere: this shard is missing"):
-        run_tasks("test", read_table, [PRIVATE / "nowhere"])
+    (PRIVATE / "damaged").write_bytes(b"Not Parquet.")
+    with pytest.raises(PhrasemillError, match=r"^/proc/self/cwd/damaged: this shard is missing or damaged"):
+        run_each(SharedFile.read_table, [share_file(PRIVATE / "damaged")])
     with monkeypatch.context() as patch:
         patch.setenv("PHRASEMILL_STORAGE", str(PRIVATE / "unmounted"))
         with pytest.raises(PhrasemillError, match="a worker cannot see this folder; mount"):
-            run_tasks("test", abs, [1])
-    monkeypatch.setattr(jobs, "code_digest", lambda: "another")
+            run_each(abs, [1])
+    monkeypatch.setattr(jobs, "_code_digest", lambda _: "another")
     with pytest.raises(PhrasemillError, match=r"^a worker: it has another version of phrasemill; install"):
-        run_tasks("test", abs, [1])
+        run_each(abs, [1])
 
 
 def test_dask_survives_a_worker_killed_in_a_shard(dask, tmp_path, monkeypatch):
@@ -242,3 +254,24 @@ def test_a_wrong_environment_is_refused_before_any_work(runner, options, storage
         monkeypatch.setenv(f"PHRASEMILL_{name}", value)
     with pytest.raises(PhrasemillError, match=message):
         check_runner()
+
+
+class MainThreadRunner(FnApiRunner):
+    """Sets a signal's handler, as Beam does when it starts the job server of Flink or Spark."""
+
+    def run_pipeline(self, pipeline, options):
+        signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
+        return super().run_pipeline(pipeline, options)
+
+
+def test_a_clusters_job_is_submitted_from_the_main_thread(tmp_path, monkeypatch):
+    monkeypatch.setenv("PHRASEMILL_RUNNER", f"{__name__}.MainThreadRunner")
+    monkeypatch.setenv("PHRASEMILL_STORAGE", str(tmp_path))
+    assert run_each(abs, [-1, -2]) == [1, 2]
+
+
+def test_only_this_machines_runner_needs_the_parsers_gpu_here(monkeypatch):
+    with pytest.raises(PhrasemillError, match=r"parser\.device: it is cuda:99"):
+        check_parser_device("cuda:99")
+    monkeypatch.setenv("PHRASEMILL_RUNNER", "flink")
+    check_parser_device("cuda:99")
