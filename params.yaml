@@ -1,35 +1,19 @@
-word_models: [skipgram, cbow, cphrase]  # skipgram is needed: the clusters come from it
-
-controls: []  # cphrase-random is C-PHRASE over random trees
-
-phrase_models: [fct-lm, sum-lm]  # sum-lm is FCT's baseline; fct-hs and sum-hs use the hierarchical softmax
-
-tree_models: [tree-fct]  # C-PHRASE with learned weights
-
-own_models: {}  # your own compositions: {NAME: mine.MaxPool}, from mine.py; see docs/extending.md
-
-count_models: []  # dual-space is a supervised baseline
-
-extra_seeds: []  # train the word models again with each of these seeds
-
-extra_dimensions: []  # train fct.start again at these sizes, for the RNN rows and the dimensions study
-
-peers: []  # gensim's skipgram, cbow, fasttext; needs the peers extra
-
-yardsticks: []  # minilm is a transformer; needs the peers extra
+# Ten settings matter most, and they come first: corpus.sources, corpus.text_column, corpus.max_words,
+# parser.models, word_models, phrase_models, tree_models, vocabulary.min_count, training.dimension,
+# training.workers. The rest can stay as they are.
 
 corpus:
   sources: ['catalogue:quick-start']  # files, folders, globs, URLs, catalogue:wikipedia
+  text_column: []  # for tables and JSON: the first of these that a record has (a+b joins); [] finds it
+  max_words: null  # stop at about this many words; null reads all
   exclude: [readme, readme.*, '0readme.*', 'licen[cs]e', 'licen[cs]e.*', '*.dtd', '*sums', '*sums.txt']  # names to skip inside folders and archives, in any case
   quarantine: {}  # files that retrain set aside, {name: digest}; each is read again once it changes
   format: auto  # auto tells each file's format from its content
   encoding: auto  # auto reads UTF-8, UTF-16 and Windows-1252; or name one, such as cp1250
-  text_column: []  # for tables and JSON: the first of these that a record has (a+b joins); [] finds it
   plain_document: file  # a document of plain text is a file, a line or a paragraph
   line_breaks: auto  # auto joins hard-wrapped lines; keep joins none; join joins all up to a blank line
   gigaword_types: [story]  # any of story, multi, advis, other
   keep_private: false  # true leaves e-mail addresses, phone and card numbers and secret links in the text
-  max_words: null  # stop at about this many words; null reads all
   max_broken_share: 0.05  # fail if more of the records are broken
   shard_words: 100000  # mean words in a shard
   wikipedia:  # the dump of catalogue:wikipedia
@@ -42,17 +26,37 @@ parser:
   bfloat16: true  # run the span model in bfloat16 on CPUs that have it: faster
   max_sentence_tokens: 120  # longer sentences are split
 
+word_models: [skipgram, cbow, cphrase]  # skipgram is needed: the clusters come from it
+phrase_models: [fct-lm, sum-lm]  # sum-lm is FCT's baseline; fct-hs and sum-hs use the hierarchical softmax
+tree_models: [tree-fct]  # C-PHRASE with learned weights
+
 vocabulary:
   min_count: 5  # rarer words get no vector
   max_words: 1000000  # keep at most this many, the commonest
   held_out: 0.02  # share of documents kept out of all training
+
+training:
+  dimension: 300
+  workers: 1  # threads that share the weights; only 1 repeats exactly
+  seed: 1
+  device: cpu  # cpu, cuda or cuda:N
+  step_blocks: 0  # batch size under autograd; 0 is auto: compiled SGD on a CPU, 1024 on a GPU
+  adagrad_rate: 0.18  # the word models' learning rate under autograd
+  initial_vectors: null  # a word2vec, GloVe or fastText file to start from; its words join the vocabulary
+
+controls: []  # cphrase-random is C-PHRASE over random trees
+own_models: {}  # your own compositions: {NAME: mine.MaxPool}, from mine.py; see docs/extending.md
+count_models: []  # dual-space is a supervised baseline
+extra_seeds: []  # train the word models again with each of these seeds
+extra_dimensions: []  # train fct.start again at these sizes, for the RNN rows and the dimensions study
+peers: []  # gensim's skipgram, cbow, fasttext; needs the peers extra
+yardsticks: []  # minilm is a transformer; needs the peers extra
 
 trees:
   unary: collapse  # collapse unary chains, or keep each link as a node one level taller
 
 clusters:
   count: 200  # k-means clusters of the skip-gram vectors
-  seed: 1
 
 phrases:
   max_words: 10  # longer base noun phrases are left out
@@ -63,15 +67,6 @@ inventory:
   min_association: 0.15  # normalised PMI: 0 is chance, 1 always together
   max_words: 5  # longer phrases are not listed
   max_phrases: 100000  # list at most this many, the commonest
-
-training:
-  dimension: 300
-  seed: 1
-  workers: 1  # threads that share the weights; only 1 repeats exactly
-  device: cpu  # cpu, cuda or cuda:N
-  step_blocks: 0  # batch size under autograd; 0 is auto: compiled SGD on a CPU, 1024 on a GPU
-  adagrad_rate: 0.18  # the word models' learning rate under autograd
-  initial_vectors: null  # a word2vec, GloVe or fastText file to start from; its words join the vocabulary
 
 skipgram:
   epochs: 5
@@ -182,8 +177,6 @@ gensim:
     window: 5  # most context words on each side
     negatives: 10
     subsample: 0.0001  # t: commoner words are thinned out; 0 keeps all
-    min_ngram: 3  # characters in the shortest n-gram
-    max_ngram: 6  # and in the longest
     buckets: 2000000  # n-grams are hashed to this many vectors
 
 minilm:

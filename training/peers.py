@@ -56,7 +56,7 @@ def new_peer(name: str, vocabulary: Vocabulary, own: Word2vecSettings, training:
         "min_count": 0,
     }
     if isinstance(own, FastTextSettings):
-        model = FastText(min_n=own.min_ngram, max_n=own.max_ngram, bucket=own.buckets, **options)
+        model = FastText(bucket=own.buckets, **options)
     else:
         model = Word2Vec(**options)
     model.build_vocab_from_freq(dict(zip(_spellings(vocabulary), vocabulary.counts.tolist(), strict=True)))

@@ -12,6 +12,8 @@ from phrasemill.model.folder import SavedModel, read_model
 from phrasemill.model.model import Model
 from phrasemill.model.queries import Coder, Phrase
 
+_NGRAM_LENGTHS = 3, 6  # gensim's defaults, which the peer is trained with
+
 
 class FastTextSum:
     def __init__(self, saved: SavedModel) -> None:
@@ -19,7 +21,7 @@ class FastTextSum:
         self.unknown_words = Model(saved).unknown_words
         self._coder, self._ngram_vectors = Coder(saved.vocabulary), saved.tensors["ngram_vectors"]
         own, trained = saved.info["gensim"], saved.tensors["ngram_buckets"]
-        self._hashing = own["min_ngram"], own["max_ngram"], own["buckets"]
+        self._hashing = *_NGRAM_LENGTHS, own["buckets"]
         # A bucket that training never reached finds the last row.
         self._rows = np.full(own["buckets"], -1, np.int32)
         self._rows[trained] = np.arange(len(trained))

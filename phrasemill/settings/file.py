@@ -3,7 +3,9 @@
 import difflib
 import json
 import os
+import textwrap
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +13,41 @@ from pydantic import BaseModel, ValidationError
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
-from phrasemill.settings.keys import named_paths
+from phrasemill.settings.keys import named_paths, overlaps
+from phrasemill.settings.migration import RETIRED, drop_retired
 from phrasemill.settings.own_models import OwnModelSettings
 from phrasemill.settings.section import Mark
 from phrasemill.settings.yaml_text import as_yaml, on_one_line, read_yaml, rewrite
 from phrasemill.text.decoding import decode
-from phrasemill.workspace.layout import OWNED
+from phrasemill.workspace.layout import OWNED, PARAMS
+
+_MAIN = (
+    "corpus.sources",
+    "corpus.text_column",
+    "corpus.max_words",
+    "parser.models",
+    "word_models",
+    "phrase_models",
+    "tree_models",
+    "vocabulary.min_count",
+    "training.dimension",
+    "training.workers",
+)
+_HEADING = (
+    f"Ten settings matter most, and they come first: {', '.join(_MAIN)}. The rest can stay as they are."
+)
 
 
 def load_settings(path: Path) -> Settings:
     if not path.is_file():
         raise PhrasemillError(path, "there is no such file", "make a workspace with `phrasemill init`")
     return validate(read_yaml(path), path)
+
+
+def released_settings(release: Path) -> Settings:
+    """A release cannot be upgraded, so its former settings are passed over."""
+    drop_retired(values := read_yaml(release / PARAMS), whatever_their_value=True)
+    return validate(values, release / PARAMS)
 
 
 def check_inputs_are_safe(settings: Settings, workspace: Path) -> None:
@@ -47,6 +72,7 @@ def resave_as_utf8(path: Path) -> bool:
 def validate(values: object, place: object) -> Settings:
     if not isinstance(values, Mapping):
         raise PhrasemillError(place, "it holds no settings", "compare it with one from `phrasemill init`")
+    drop_retired(values := deepcopy(values), whatever_their_value=False)
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
@@ -58,6 +84,8 @@ def validate(values: object, place: object) -> Settings:
 def _explain(fault: Mapping[str, Any]) -> str:
     path = [part for part in fault["loc"] if isinstance(part, str)]
     key = ".".join(path)
+    if key in RETIRED:
+        return f"{key} is now always {RETIRED[key]}, and `phrasemill upgrade` takes it out"
     if fault["type"] == "extra_forbidden":
         section: Any = Settings()
         for part in path[:-1]:
@@ -71,17 +99,24 @@ def _explain(fault: Mapping[str, Any]) -> str:
 
 
 def render_settings(settings: Settings) -> str:
-    """Every setting with its comment. DVC needs each key to be present."""
-    return "\n".join(_lines(settings, "")).lstrip() + "\n"
+    heading = textwrap.wrap(_HEADING, 110, initial_indent="# ", subsequent_indent="# ")
+    return "\n".join([*heading, *_lines(settings, "")]) + "\n"
 
 
-def _lines(section: BaseModel, indent: str) -> Iterator[str]:
-    plain = section.model_dump(mode="json")
-    for name, field in type(section).model_fields.items():
-        comment = f"  # {field.description}" if field.description else ""
-        gap = "" if indent else "\n"
-        if isinstance(value := getattr(section, name), BaseModel):
-            yield f"{gap}{indent}{name}:{comment}"
-            yield from _lines(value, indent + "  ")
+def _rank(key: str) -> int:
+    return next((rank for rank, main in enumerate(_MAIN) if overlaps(key, [main])), len(_MAIN))
+
+
+def _lines(section: BaseModel, prefix: str) -> Iterator[str]:
+    plain, fields = section.model_dump(mode="json"), type(section).model_fields
+    indent, after_section = "  " * prefix.count("."), True
+    for name in sorted(fields, key=lambda name: _rank(prefix + name)):
+        comment = f"  # {fields[name].description}" if fields[name].description else ""
+        is_section = isinstance(value := getattr(section, name), BaseModel)
+        if not prefix and (is_section or after_section):
+            yield ""
+        if after_section := is_section:
+            yield f"{indent}{name}:{comment}"
+            yield from _lines(value, f"{prefix}{name}.")
         else:
-            yield f"{gap}{indent}{as_yaml({name: on_one_line(plain[name])}).strip()}{comment}"
+            yield f"{indent}{as_yaml({name: on_one_line(plain[name])}).strip()}{comment}"

@@ -1,6 +1,6 @@
 """Settings of the stages that parse the corpus and extract training data from it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -34,7 +34,7 @@ class TreeSettings(Section):
 
 class ClusterSettings(Section):
     count: int = Field(200, ge=1, le=MAX_CLUSTERS, description="k-means clusters of the skip-gram vectors")
-    seed: int = Field(1, ge=0, lt=2**32)
+    seed: ClassVar[int] = 1
 
 
 class PhraseSettings(Section):

@@ -1,8 +1,8 @@
 """Settings of the models that ours are measured against. They need the `peers` extra."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from phrasemill.settings.section import Mark, Section
 from phrasemill.settings.training import WordModelSettings
@@ -18,15 +18,7 @@ class GensimCbowSettings(Word2vecSettings):
 
 
 class FastTextSettings(Word2vecSettings):
-    min_ngram: int = Field(3, ge=1, description="characters in the shortest n-gram")
-    max_ngram: int = Field(6, ge=1, le=20, description="and in the longest")
     buckets: int = Field(2_000_000, ge=1, lt=2**31, description="n-grams are hashed to this many vectors")
-
-    @model_validator(mode="after")
-    def _lengths_in_order(self) -> Self:
-        if self.max_ngram < self.min_ngram:
-            raise ValueError("max_ngram is below min_ngram")
-        return self
 
 
 class GensimSettings(Section):

@@ -6,12 +6,11 @@ from pathlib import Path
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
-from phrasemill.settings.file import load_settings
+from phrasemill.settings.file import released_settings
 from phrasemill.settings.keys import every_setting, named_paths, overlaps, value_at
 from phrasemill.settings.section import Mark
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.storage.files import file_digest, value_digest
-from phrasemill.workspace import layout
 from phrasemill.workspace.declaration import Job
 from phrasemill.workspace.lineage import RECORD, start_folder
 from phrasemill.workspace.stages import planned_jobs, with_their_inputs
@@ -43,7 +42,7 @@ def outside_digests(settings: Settings) -> dict[str, str]:
 
 
 def _changed(settings: Settings, outside: Mapping[str, str], release: Path, *ignored: Mark) -> set[str]:
-    old = {key: value for key, value, _ in every_setting(load_settings(release / layout.PARAMS))}
+    old = {key: value for key, value, _ in every_setting(released_settings(release))}
     old_outside = json.loads((release / RECORD).read_bytes())["outside"]
     files = {key for key, _ in outside.items() ^ old_outside.items()}
     return {
@@ -68,7 +67,7 @@ def _inherited(settings: Settings) -> list[Job]:
 
 def reasons_for_fresh_start(settings: Settings, outside: Mapping[str, str], release: Path) -> list[str]:
     """The changed settings that a release's weights would not follow."""
-    released = {job.name for job in _inherited(load_settings(release / layout.PARAMS))}
+    released = {job.name for job in _inherited(released_settings(release))}
     keys = [key for job in _inherited(settings) if job.name in released for key in job.keys]
     changed = _changed(settings, outside, release, Mark.NO_RETRAIN, Mark.STAYS_WARM)
     return sorted(key for key in changed if overlaps(key, keys))

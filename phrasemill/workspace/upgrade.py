@@ -30,7 +30,7 @@ def upgrade(*, list_every_setting: bool = False) -> list[str]:
     # Whatever can be refused is refused before either file is rewritten.
     bring_in_step(read_yaml(layout.DVC_FILE, editable=True) or {}, is_older)
     with editing(layout.PARAMS) as params:
-        edits = migrate(params, layout.PARAMS, is_older)
+        edits = migrate(params, is_older)
         settings = validate(params, layout.PARAMS)
         edits += add_missing(params, keys_that_dvc_needs(settings), everything=is_older or list_every_setting)
     changes += [f"{layout.PARAMS}: {edit}" for edit in edits]

@@ -19,6 +19,7 @@ from phrasemill.settings.profiles import profile_names, profile_settings
         ("word_models=[cphrase]", "word_models.*skipgram must be listed"),
         ("word_models=[skipgram, glove]", 'word_models is "glove"'),
         ("cphrase={min_height: 3, max_height: 2}", "cphrase: max_height is below min_height"),
+        ("clusters.seed=2", r"clusters\.seed is now always 1"),
         ("extra_seeds=[1]", "extra_seeds"),
         ("cphrase.epochs", "not KEY=VALUE"),
     ],

@@ -195,3 +195,12 @@ def test_a_pinned_release_is_no_start_for_settings_that_its_weights_would_not_fo
     pin(layout.PARAMS, key, value)
     start, reasons = usable_start(load_settings(layout.PARAMS))
     assert (start is not None, reasons) == (is_warm, [] if is_warm else [key])
+
+
+def test_a_former_setting_is_taken_out_and_a_release_that_had_it_still_opens():
+    (stored := Path("releases/v1/params.yaml")).chmod(0o644)
+    for path in (layout.PARAMS, stored):
+        pin(path, "clusters.seed", 5)
+    assert "params.yaml: took out clusters.seed, which is now always 1 (it was 5)" in upgrade()
+    assert "seed" not in read_yaml(layout.PARAMS)["clusters"]
+    assert retrain(no_work).outcome == "unchanged"
