@@ -210,7 +210,7 @@ LENGTHS_COMPARED = (_CPHRASE.name, _CBOW.name)
 
 def choices(key: str) -> dict[str, ModelRecord]:
     """What the setting may list."""
-    return {record.listed_as or record.name: record for record in _RECORDS if record.listed_in == key}
+    return {one.listed_as or one.name: one for one in MODELS.values() if one.listed_in == key}
 
 
 def own_record(name: str, composition: str, objective: str) -> ModelRecord:

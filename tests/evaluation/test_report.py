@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.findings import SCORES, read_findings
 from phrasemill.evaluation.report import stage as report
 from phrasemill.evaluation.report.tree_drawing import draw_tree
+from phrasemill.records.models import MODELS, Family
 from phrasemill.storage.files import write_json
 from phrasemill.text.brackets import read_trees
 from phrasemill.workspace import layout
@@ -186,6 +188,19 @@ def test_plf_is_trained_on_the_workspace_and_parses_with_its_parser(tmp_path, mo
     assert "plf" not in men.rows
     assert msrvid.rows["plf"].covered == 50
     assert -100 < msrvid.rows["plf"].value < 100
+
+
+def test_a_record_alone_sets_a_model_apart_from_the_ranked_ones(tmp_path, monkeypatch, make_workspace):
+    monkeypatch.chdir(tmp_path)
+    taught = replace(MODELS["cphrase"], family=Family("With a teacher", is_ranked=False), rivals={})
+    monkeypatch.setitem(MODELS, "cphrase", taught)
+    run_stages(make_workspace())
+    for name in ("words", "summary"):
+        groups = {row[0]: row[-1] for row in read_csv(Path(f"results/tables/{name}.csv"))}
+        assert groups["cphrase"] == groups["cphrase+sif"] == "With a teacher" != groups["cbow"]
+    assert "cphrase" not in Path("results/tables/winners.csv").read_text()
+    tests = read_csv(Path("results/tables/summary-tests.csv"))
+    assert {row[-1] for row in tests if row[1] == "cbow"} == {"yes"}
 
 
 def test_scores_from_a_newer_version_are_refused(tmp_path):
