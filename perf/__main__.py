@@ -27,6 +27,7 @@ BENCHMARKS = (
     "readers",
     "large_steps",
     "retraining",
+    "corpus_stages",
     "driver",
 )
 _WORKSPACE_STAGES = (

@@ -35,8 +35,8 @@ def _words_in(path: Path) -> int:
         return sum(len(json.loads(line)["text"].split()) for line in read.stdout or [])
 
 
-def make_workspace(bench: Bench, folder: Path, words: int, changes: Sequence[str] = ()) -> Path:
-    """A new workspace, with the `fast` parser, over the first corpus files that have so many words."""
+def corpus_files(bench: Bench, words: int) -> list[Path]:
+    """The first that have so many words."""
     files: list[Path] = []
     for path in sorted((bench.data / "corpus").glob("*.jsonl*")):
         if sum(map(_words_in, files)) < words:
@@ -45,6 +45,12 @@ def make_workspace(bench: Bench, folder: Path, words: int, changes: Sequence[str
         raise PhrasemillError(
             bench.data / "corpus", f"it has under {words:,} words of JSON Lines", "add text"
         )
+    return files
+
+
+def make_workspace(bench: Bench, folder: Path, words: int, changes: Sequence[str] = ()) -> Path:
+    """A new workspace, with the `fast` parser, over the first corpus files that have so many words."""
+    files = corpus_files(bench, words)
     shutil.rmtree(folder, ignore_errors=True)
     settings = profile_settings("quick-start", list(map(str, files)), ["parser.models=fast", *changes])
     write_text(folder / layout.PARAMS, render_settings(settings))
@@ -65,11 +71,15 @@ def run_command(bench: Bench, workspace: Path, arguments: Sequence[str], workers
         "PHRASEMILL_WORKERS": str(workers),
         "PHRASEMILL_CACHE": str(bench.scratch / "cache"),
     }
+    return measured([PHRASEMILL, *arguments], workspace, variables)
+
+
+def measured(command: Sequence[str], workspace: Path, variables: dict[str, str]) -> Usage:
     started = time.perf_counter()
-    with subprocess.Popen([PHRASEMILL, *arguments], cwd=workspace, env=variables) as process:
+    with subprocess.Popen(command, cwd=workspace, env=variables) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise PhrasemillError(workspace, f"`{' '.join(arguments)}` failed", "see the message above")
+        raise PhrasemillError(workspace, f"`{' '.join(command)}` failed", "see the message above")
     return Usage(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 

@@ -184,6 +184,7 @@ def test_ctrl_c_and_a_killed_dvc_leave_no_process_and_listen_on_loopback_only(
     sockets = [socket for process in others for socket in process.net_connections() if not socket.raddr]
     assert {socket.laddr.ip.removeprefix("::ffff:") for socket in sockets} == {"127.0.0.1"}
     dvc.kill()
+    dvc.wait()
     wait_for(lambda: not any(map(is_alive, others)), 10)
 
     driver, others = workspace.start_and_stall(workers=2)
