@@ -34,27 +34,22 @@ def evaluate(
     from phrasemill.records.tasks import TASKS
 
     encoder = _encoder(encode, words)
-    out_of_reach = [name for name, task in TASKS.items() if method_of(task).searches_words]
-    if hasattr(encoder, "vocabulary"):
-        out_of_reach = []
+    has_words = hasattr(encoder, "vocabulary")
+    possible = [name for name, task in TASKS.items() if has_words or not method_of(task).searches_words]
     if tasks is None:
-        tasks = [name for name, task in TASKS.items() if task.split == "test" and name not in out_of_reach]
-    listed = [tasks] if isinstance(tasks, str | os.PathLike) else [*tasks]
-    files = {os.fspath(task): Path(task) for task in listed if task not in TASKS and _is_path(task)}
-    names = [name for name in map(os.fspath, listed) if name not in files]
+        tasks = [name for name in possible if TASKS[name].split == "test"]
+    listed = [os.fspath(task) for task in ([tasks] if isinstance(tasks, str | os.PathLike) else tasks)]
     if not listed:
         return {}
-    if lacking := [name for name in names if name in out_of_reach]:
-        raise PhrasemillError(
-            lacking[0], "this task searches a vocabulary", "pass words=[...], commonest first"
-        )
-    found, benchmarks = load_tasks(names, files)
+    if lacking := [name for name in listed if name in TASKS and name not in possible]:
+        remedy = "pass words=[...], commonest first"
+        raise PhrasemillError(lacking[0], "this task searches a vocabulary", remedy)
+    files = {
+        name: name for name in listed if name not in TASKS and (Path(name).suffix or Path(name).exists())
+    }
+    found, benchmarks = load_tasks([name for name in listed if name not in files], files)
     check_reached(benchmarks)
-    return {name: score_model(encoder, found[name], benchmarks) for name in map(os.fspath, listed)}
-
-
-def _is_path(task: str | os.PathLike[str]) -> bool:
-    return not isinstance(task, str) or bool(Path(task).suffix) or Path(task).is_file()
+    return {name: score_model(encoder, found[name], benchmarks) for name in listed}
 
 
 def _encoder(encode: Encode | Model, words: Iterable[str] | None) -> "Model | _Function":
@@ -86,7 +81,7 @@ class _Function:
             )
         if not (is_finite := np.isfinite(vectors).all(axis=1)).all():
             raise PhrasemillError(
-                "encode", f"the vector of {texts[is_finite.argmin()]!r} is not finite", remedy
+                "encode", f"the vector of {texts[int(is_finite.argmin())]!r} is not finite", remedy
             )
         return vectors
 

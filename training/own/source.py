@@ -27,7 +27,7 @@ def _main_file(name: str) -> Path:
     for file in (start / "__init__.py", Path(f"{start}.py")):
         if file.is_file():
             return file
-    remedy = "put it beside params.yaml; a queued experiment sees it only after `git add`"
+    remedy = "put it beside params.yaml; a queued experiment sees it only once it is committed"
     raise PhrasemillError(name, f"there is no {start}.py in {Path.cwd()}", remedy)
 
 
