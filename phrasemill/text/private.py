@@ -68,14 +68,14 @@ _PHONE = re.compile(
     rf"{_START} (?P<number> {_AMERICAN} | {_INTERNATIONAL} | (?P<national>{_NATIONAL}) ) {_END}", re.VERBOSE
 )
 _ANY_NUMBER = re.compile(
-    rf"{_START} (?P<number> (?:\(\s?(?=[0-9\s]{{1,6}}\))|\+)? [0-9] {_NEXT_DIGIT}{{6,18}} ) {_END}",
+    rf"{_START} (?P<number> (?:\(\s?(?=[0-9\s]{{1,6}}\))|\+)? [0-9] {_NEXT_DIGIT}{{6,30}} ) {_END}",
     re.VERBOSE,
 )
 _FILLER = "me|us|him|her|them|back|on|at|to|is|was|my|number|no|num"
 _FILLERS = rf"(?:\W{{1,4}}(?:{_FILLER})\b){{0,4}}[\s:.#=\"')-]{{0,6}}$"
 _PHONE_CUE = re.compile(
     rf"""\b(?: (?:tele|cell)?phone[ds]? | tel | tty | fax | mobile | whatsapp | sms | hotline | helpline
-      | dial | call(?:ed|ing|back)? | my[ ]number | ph(?=[.:]) | cell(?=[ ]is|:)
+      | dial | (?<!so-)(?<!so[ ]-[ ])call(?:ed|ing|back)? | my[ ]number | ph(?=[.:]) | cell(?=[ ]is|:)
       | (?:ring|text|reach)(?=[ ](?:me|us)) | contact(?=[ ](?:me|us|n)) ) {_FILLERS}""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -93,6 +93,7 @@ _ORDINARY = re.compile(
     | {_YEAR} {_IN_DATE} [01]?[0-9] {_IN_DATE} [0-3]?[0-9] (?![0-9])
     | (?:[0-3]?[0-9]{_IN_DATE}){{1,2}} {_YEAR} (?![0-9])
     | \W* [0-9]+ \. [0-9]{{1,8}} (?![0-9.])                             # a decimal
+    | [01]{{4}} \s [01]{{4}} \b                                         # bits
     | [0-9]+00 (?: {_GAP}[0-9]+00 | (?:\s[0-9]+00)+ | 0+ ) $            # round figures
     """,
     re.VERBOSE,

@@ -115,6 +115,7 @@ def test_context_is_used_and_kept(text, masked):
         "Up +0.12 0.34 0.55 0.61, at +40.6892 -74.0445, a cell count of 1500000, +1 000 000",
         "See https://example.com/a/b#part, www.example.com and icon@2x.png",
         "Is it example.com? Ask @ann, Vital@Work",
+        "The so-called 135/1920, and the bits 0001 0010 0111 1100",
         "Really?Yes. Seen https://example.com/a? If a ? b : c, meet @ noon . we said",
     ],
 )
