@@ -25,6 +25,7 @@ BENCHMARKS = (
     "evaluating",
     "parsing",
     "readers",
+    "masking",
     "large_steps",
     "retraining",
     "corpus_stages",

@@ -104,7 +104,7 @@ def _loading(folder: Path, scratch: Path) -> Figure:
     # gensim's own format, mapped, is its fastest way to load.
     saved = scratch / "querying.kv"
     _keyed_vectors(phrasemill.load(folder)).save(str(saved), separately=["vectors"])
-    ours = f"import phrasemill; phrasemill.load({str(folder)!r}).encode('the')"
+    ours = f"import phrasemill; phrasemill.load({str(folder)!r}, mmap=True).encode('the')"
     theirs = f"from gensim.models import KeyedVectors; KeyedVectors.load({str(saved)!r}, mmap='r')['the']"
     our_time, their_time = _in_turn(partial(_process_seconds, ours), partial(_process_seconds, theirs))
     details: dict[str, float | str] = {"seconds": our_time, "gensim's seconds": their_time}
