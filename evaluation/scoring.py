@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice, permutations
 from statistics import fmean
 from typing import NamedTuple
@@ -112,9 +112,7 @@ def _judge(result: TaskScores, task: Task, attempts: Mapping[tuple[str, int | No
     if not outcomes or not shared.any():
         return _Judged(replace(result, rows=scores), {})
 
-    # A mean over tasks needs the same resamples for tasks on the same items, and independent ones otherwise.
-    weights = statistics.resample_weights(int(shared.sum()), zlib.crc32(task.benchmark.encode()))
-    replicates = {}
+    metrics = {}
     for (name, seed), outcome in outcomes.items():
         if (value := _value(task, outcome, shared)) is None:
             continue
@@ -122,10 +120,12 @@ def _judge(result: TaskScores, task: Task, attempts: Mapping[tuple[str, int | No
             scores[name].by_extra_seed[seed] = value
             continue
         scores[name] = replace(scores[name], value=value)
-        if shared.sum() >= statistics.FEWEST_ITEMS:
-            replicates[name] = 100 * method_of(task).measure.metric(
-                outcome.predicted[shared], outcome.gold[shared], weights
-            )
+        metrics[name] = partial(
+            method_of(task).measure.metric, outcome.predicted[shared], outcome.gold[shared]
+        )
+    # A mean over tasks needs the same resamples for tasks on the same items, and independent ones otherwise.
+    resampled = statistics.bootstrap(metrics, int(shared.sum()), zlib.crc32(task.benchmark.encode()))
+    replicates = {name: 100 * values for name, values in resampled.items()}
     return _Judged(replace(result, scored=int(shared.sum()), rows=_tested(scores, replicates)), replicates)
 
 

@@ -4,7 +4,7 @@ A resample is a row of weights: how often it drew each item. Every metric takes 
 gives a value for each, or NaN where it is undefined.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,15 +19,27 @@ SIGNIFICANCE = 0.05
 FEWEST_ITEMS = 20
 # Below this variance, values differ by float32 rounding alone.
 _NO_VARIANCE = 1e-13
+_WEIGHTS_AT_ONCE = 1 << 21
 
 
-def resample_weights(items: int, seed: int = 0) -> Floats:
-    """Always the same for a number of items and a seed, which pairs the resamples of any two models."""
-    random = np.random.default_rng(seed)
-    weights = np.empty((RESAMPLES, items))
-    for row in weights:
-        row[:] = np.bincount(random.integers(items, size=items), minlength=items)
-    return weights
+def resample_weights(items: int, seed: int = 0) -> Iterator[Floats]:
+    """Always the same for a number of items and a seed. They come in blocks, to bound the memory."""
+    random, size = np.random.default_rng(seed), max(_WEIGHTS_AT_ONCE // items, 1)
+    for start in range(0, RESAMPLES, size):
+        weights = np.empty((min(size, RESAMPLES - start), items))
+        for row in weights:
+            row[:] = np.bincount(random.integers(items, size=items), minlength=items)
+        yield weights
+
+
+def bootstrap(
+    scores: Mapping[str, Callable[[Floats], Floats]], items: int, seed: int = 0
+) -> dict[str, Floats]:
+    """Each function's score under the same resamples, which pairs them. Too few items give none."""
+    if not scores or items < FEWEST_ITEMS:
+        return {}
+    blocks = [[score(weights) for score in scores.values()] for weights in resample_weights(items, seed)]
+    return dict(zip(scores, np.concatenate(blocks, axis=1), strict=True))
 
 
 def accuracy(predicted: Floats, gold: Floats, weights: Floats) -> Floats:

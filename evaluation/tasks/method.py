@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from phrasemill.evaluation.items import Item
 from phrasemill.evaluation.scores import Policy
 from phrasemill.evaluation.statistics import Floats, Metric
-from phrasemill.model.search import unit_rows
+from phrasemill.model.search import scale_to_unit
 from phrasemill.text.vocabulary import Vocabulary
 
 Vectors = NDArray[np.float32]
@@ -59,8 +59,14 @@ class Method(NamedTuple):
         return self.reads_vocabulary or self.candidates > 0
 
 
-def encode_items(encoder: Encoder, items: Sequence[Item]) -> Vectors:
-    """Unit vectors [items, texts of an item, dimension], from one call over the distinct texts."""
+def encode_distinct(encoder: Encoder, items: Sequence[Item]) -> tuple[Vectors, NDArray[np.intp]]:
+    """The distinct texts' vectors, from one call, and their rows as [items, texts of an item]."""
     rows: dict[str, int] = {}
     positions = [[rows.setdefault(text, len(rows)) for text in item.texts] for item in items]
-    return unit_rows(encoder.encode(list(rows))).take(positions, axis=0)
+    return encoder.encode(list(rows)), np.array(positions, np.intp)
+
+
+def encode_items(encoder: Encoder, items: Sequence[Item]) -> Vectors:
+    """Unit vectors [items, texts of an item, dimension]."""
+    vectors, positions = encode_distinct(encoder, items)
+    return scale_to_unit(vectors[positions])

@@ -8,12 +8,20 @@ from phrasemill.evaluation import statistics
 from phrasemill.evaluation.items import Item, in_split
 from phrasemill.evaluation.scores import Policy
 from phrasemill.evaluation.statistics import Floats
-from phrasemill.evaluation.tasks.method import Encoder, Measure, Method, Outcome, encode_items
+from phrasemill.evaluation.tasks.method import Encoder, Measure, Method, Outcome, encode_distinct
+from phrasemill.model.search import scale_to_unit
+
+_PAIRS_AT_ONCE = 4096
 
 
 def pair_cosines(encoder: Encoder, pairs: Sequence[Item]) -> Floats:
-    vectors = encode_items(encoder, pairs)
-    cosines: Floats = np.einsum("id,id->i", vectors[:, 0], vectors[:, 1], dtype=np.float64)
+    vectors, positions = encode_distinct(encoder, pairs)
+    parts = (
+        scale_to_unit(vectors[own]) for own in np.array_split(positions, len(pairs) // _PAIRS_AT_ONCE + 1)
+    )
+    cosines = np.concatenate(
+        [np.einsum("id,id->i", part[:, 0], part[:, 1], dtype=np.float64) for part in parts]
+    )
     # Pairs of equal texts must tie in rank, whatever float32 made of their lengths.
     return np.where(cosines > 1 - 1e-6, 1.0, cosines)
 

@@ -1,6 +1,7 @@
 """From each record's outcome to scores with intervals, on all records and on the subsets that matter."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -27,15 +28,12 @@ def _subsets(task: CodedTask, split: str, records: Sequence[Record]) -> dict[Sub
     return subsets
 
 
-def _scores(
-    measure: str, found: Mapping[str, Floats], labels: Floats, covered: int, weights: Floats | None
-) -> dict[str, Score]:
-    values, replicates = {}, {}
+def _scores(measure: str, found: Mapping[str, Floats], labels: Floats, covered: int) -> dict[str, Score]:
+    values, metrics = {}, {}
     for row, own in found.items():
         if len(own) and not np.isnan(value := summarise(measure, own, labels, np.ones((1, len(own))))[0]):
-            values[row] = float(value)
-            if weights is not None:
-                replicates[row] = summarise(measure, own, labels, weights)
+            values[row], metrics[row] = float(value), partial(summarise, measure, own, labels)
+    replicates = statistics.bootstrap(metrics, len(labels))
     scores = {}
     for row in found:
         against = {}
@@ -56,12 +54,9 @@ def judge(
     """`found` has the outcomes by row, then by measure."""
     labels = task.parts[split].labels.astype(np.float64)
     subsets = _subsets(task, split, records)
-    resamples: dict[int, Floats] = {}
     for measure in next(iter(found.values())):
         for subset, inside in subsets.items():
-            if (size := int(inside.sum())) >= statistics.FEWEST_ITEMS and size not in resamples:
-                resamples[size] = statistics.resample_weights(size)
             own = {row: by_measure[measure][inside] for row, by_measure in found.items()}
             covered = int((inside & subsets["covered"]).sum())
-            rows = _scores(measure, own, labels[inside], covered, resamples.get(size))
-            yield Measured(measure=measure, split=split, subset=subset, items=size, rows=rows)
+            rows = _scores(measure, own, labels[inside], covered)
+            yield Measured(measure=measure, split=split, subset=subset, items=int(inside.sum()), rows=rows)
