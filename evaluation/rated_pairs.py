@@ -9,19 +9,26 @@ from statistics import mode
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.items import Item
+from phrasemill.evaluation.pair_columns import (
+    REMEDY,
+    TEXT_NAME,
+    choose_columns,
+    columns_of,
+    is_number,
+    names_other_numbers,
+    names_rating,
+    read_ratings,
+)
 from phrasemill.text.decoding import read_lines
 from phrasemill.text.delimited import Row, parse_number, read_table
 
-_REMEDY = "give two texts and a rating on each row, separated by tabs or commas"
-_RATING_NAME = re.compile(r"score|rating|gold|sim(ilarity|lex)|relatedness|human|label", re.I)
 _FAULTY_RATING = re.compile(r"n/?a|nan|inf|null|none|[^a-z]*|#.*", re.I)
-_TEXT_NAME = re.compile(
-    r"(word|term|text|phrase|sent(ence)?|[ws])[ _-]?[12ab]|first|second|source|target", re.I
-)
 _SIDE_NAME = re.compile(
-    rf"{_TEXT_NAME.pattern}|[ab]|word|term|text|(para)?phrase|query|synonym|left|right", re.I
+    rf"{TEXT_NAME.pattern}|[ab]|word|term|text|(para)?phrase|query|synonym|left|right", re.I
 )
 _SECOND_NAME = re.compile(r".*2|b|second|target|paraphrase|synonym|right", re.I)
+# `war-n`, `war_NOUN`, `war/NN`, `war.n.01` and `war#n#1`.
+_TAGGED = re.compile(r"\w[-_/.#|:](?:[nvajrs]|NN\w?|VB\w?|JJ|RB|(?i:noun|verb|adj|adv|propn))(?:[.#]\d+)?$")
 _LABELS = {
     **dict.fromkeys(["yes", "y", "true", "pos", "positive", "match", "same"], "1"),
     **dict.fromkeys(["no", "n", "false", "neg", "negative", "no match", "different"], "0"),
@@ -48,15 +55,16 @@ def read_pairs_to_learn(path: Path) -> list[Item]:
     width = mode(sum(map(bool, row.cells)) for row in rows) if rows else 0
     header = rows[0].cells if rows and _heads_pairs(rows[0].cells) else []
     sides = [place for place, name in enumerate(header) if _SIDE_NAME.fullmatch(name)]
-    if len(sides) == 2 and not _names_columns(header) and not _has_ratings(rows[1:], sides):
+    others = [place for place, name in enumerate(header) if names_other_numbers(name)]
+    if len(sides) == 2 and not _names_columns(header) and not _has_ratings(rows[1:], sides + others):
         sides.sort(key=lambda place: bool(_SECOND_NAME.fullmatch(header[place])))
         named = [
             Row(row.line, [*(row.cells[p] for p in sides if p < len(row.cells)), *row.cells[len(header) :]])
             for row in rows[1:]
         ]
-        return _unrated(path, named)
+        return _unrated(path, named, " and ".join(repr(header[place]) for place in sides))
     if width == 2 and not header:
-        return _unrated(path, rows)
+        return _unrated(path, rows, "1 and 2")
     pairs = _rated(path, _labels_as_numbers(rows) if width > 1 else _rows(path))
     if {pair.rating for pair in pairs} == {0}:
         raise PhrasemillError(path, "every pair is labelled false", "add pairs that are paraphrases")
@@ -103,7 +111,7 @@ def _labels_as_numbers(rows: Sequence[Row]) -> list[Row]:
     ]
 
 
-def _unrated(path: Path, rows: Sequence[Row]) -> list[Item]:
+def _unrated(path: Path, rows: Sequence[Row], columns: str) -> list[Item]:
     if not rows or _has_ratings(rows, []):
         raise PhrasemillError(path, "the file holds no pairs of texts", "give two texts on each row")
     for row in rows:
@@ -114,32 +122,37 @@ def _unrated(path: Path, rows: Sequence[Row]) -> list[Item]:
                 "a text is missing" if count < 2 else "the row has too many cells",
                 remedy,
             )
-    return [Item(tuple(filter(None, row.cells))) for row in rows]
+    return _accepted(path, [Item(tuple(filter(None, row.cells))) for row in rows], f"{columns}, unrated")
+
+
+def _accepted(path: Path, pairs: list[Item], columns: str) -> list[Item]:
+    tagged = [text for pair in pairs for text in pair.texts if _TAGGED.search(text)]
+    if len(tagged) > len(pairs):
+        cause = f"the words carry part-of-speech tags, as in {tagged[0]!r}, which no model's words do"
+        raise PhrasemillError(path, cause, "remove the tags")
+    print(f"{path}: {len(pairs):,} pairs from the columns {columns}", file=sys.stderr)
+    return pairs
 
 
 def _rated(path: Path, rows: list[Row]) -> list[Item]:
     header = rows.pop(0) if rows and _is_header(rows[0].cells) else None
     if not rows:
-        raise PhrasemillError(path, "the file holds no pairs", _REMEDY)
+        raise PhrasemillError(path, "the file holds no pairs", REMEDY)
     if header and not _names_columns(header.cells):
         print(f"{path}:{header.line}: this row has no rating, and is taken for a header", file=sys.stderr)
     width = len(header.cells) if header else mode(len(row.cells) for row in rows)
-    *text_columns, rating_column = _columns(path, header, rows, width)
-    pairs = []
-    for row in rows:
-        place = f"{path}:{row.line}"
-        if len(row.cells) > width:
-            raise PhrasemillError(
-                place, "the row has too many cells", "put text that holds the separator in quotes"
-            )
-        cells = row.cells + [""] * (width - len(row.cells))
-        texts = tuple(cells[column] for column in text_columns)
-        if (rating := parse_number(cells[rating_column])) is None:
-            raise PhrasemillError(place, f"the rating {cells[rating_column]!r} is not a number", _REMEDY)
-        if not all(texts):
-            raise PhrasemillError(place, "a text is missing", _REMEDY)
-        pairs.append(Item(texts, rating))
-    return pairs
+    if overlong := next((row for row in rows if len(row.cells) > width), None):
+        remedy = "put text that holds the separator in quotes"
+        raise PhrasemillError(f"{path}:{overlong.line}", "the row has too many cells", remedy)
+    first, second, rating = choose_columns(
+        f"{path}:{(header or rows[0]).line}", columns_of(header, rows, width)
+    )
+    ratings = read_ratings(path, rating, [row.line for row in rows])
+    pairs = [*map(Item, zip(first.cells, second.cells, strict=True), ratings)]
+    for row, pair in zip(rows, pairs, strict=True):
+        if not all(pair.texts):
+            raise PhrasemillError(f"{path}:{row.line}", "a text is missing", REMEDY)
+    return _accepted(path, pairs, f"{first} and {second}, rated by {rating}")
 
 
 def _rows(path: Path) -> list[Row]:
@@ -153,39 +166,20 @@ def _rows(path: Path) -> list[Row]:
 
 
 def _is_comment(cells: Sequence[str]) -> bool:
-    return not cells or (
-        cells[0].startswith("#") and parse_number(cells[-1]) is None and not _names_columns(cells)
-    )
+    return not cells or (cells[0].startswith("#") and not is_number(cells[-1]) and not _names_columns(cells))
 
 
 def _names_columns(cells: Sequence[str]) -> bool:
-    return len(cells) >= 3 and _is_header(cells) and any(map(_RATING_NAME.search, cells))
+    return len(cells) >= 3 and _is_header(cells) and any(map(names_rating, cells))
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return (
-        len(cells) >= 3
-        and all(parse_number(cell) is None for cell in cells)
-        and not _FAULTY_RATING.fullmatch(cells[-1])
-    )
-
-
-def _columns(path: Path, header: Row | None, rows: Sequence[Row], width: int) -> list[int]:
-    """The places of the two texts and of the rating."""
-    columns = [[row.cells[place] for row in rows if place < len(row.cells)] for place in range(width)]
-    used = [place for place, cells in enumerate(columns) if any(cells)]
-    numbers = [sum(parse_number(cell) is not None for cell in cells) for cells in columns]
-    ratings = [place for place in used if numbers[place] > len(rows) / 2]
-    texts = [place for place in used if place not in ratings]
-    names = header.cells if header else [""] * width
-    if len(texts) > 2:
-        texts = [place for place in texts if _TEXT_NAME.fullmatch(names[place])]
-    if len(ratings) > 1:
-        ratings = [place for place in ratings if _RATING_NAME.search(names[place])]
-    if len(texts) == 2 and len(ratings) == 1:
-        return [*texts, *ratings]
-    if len(used) == 3:  # the rows themselves will show what is wrong
-        return used
-    cause = f"it is not clear which of its {len(used)} columns are the two texts and the rating"
-    remedy = "name them text1, text2 and score in a header" if len(used) > 3 else _REMEDY
-    raise PhrasemillError(f"{path}:{(header or rows[0]).line}", cause, remedy)
+    if [*filter(None, cells)] == ["0", "1", "2"]:  # pandas' names for columns that have none
+        return True
+    if (
+        any(map(names_rating, cells))
+        and sum(bool(_SIDE_NAME.fullmatch(cell)) for cell in cells[:2]) == 2
+        and len(cells) > 3
+    ):
+        return True  # Raters' columns may be headed by their numbers.
+    return len(cells) >= 3 and not any(map(is_number, cells)) and not _FAULTY_RATING.fullmatch(cells[-1])

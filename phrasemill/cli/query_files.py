@@ -60,13 +60,15 @@ def encode(
     Example:
       phrasemill encode models/cphrase queries.txt -o queries.npy --normalize
     """
-    from phrasemill.model.term_lists import input_lines
+    from phrasemill.model.term_lists import TABLE_SUFFIXES, input_lines
     from phrasemill.model.vector_files import npy_rows, parquet_rows
 
     check_output(output, model, file)
     if output.suffix.lower() not in (".npy", ".parquet"):
         raise PhrasemillError(output, "the name does not tell the format", "end it in .npy or .parquet")
     loaded = open_model(model, composition)
+    if file.suffix.lower() in TABLE_SUFFIXES:
+        note(f"{file}: each whole line is one text, with all its columns and any heading")
     columns = {"text": "string", "unknown_words": "strings"}
     rows = npy_rows(output, loaded.dimension)
     if output.suffix.lower() == ".parquet":
@@ -122,8 +124,10 @@ def match(
 
     if output:
         check_output(output, model, terms, candidates)
-    wanted = read_terms(terms, term_column, "--term-column")
-    offered = read_terms(candidates, candidate_column, "--candidate-column")
+    wanted, account = read_terms(terms, term_column, "--term-column")
+    note(account)
+    offered, account = read_terms(candidates, candidate_column, "--candidate-column")
+    note(account)
     loaded = open_model(model, composition)
     matches = loaded.match(wanted, offered, count, threshold=threshold)
     unknown = [loaded.unknown_words(term) for term in wanted]

@@ -148,6 +148,28 @@ def test_terms_come_from_a_tables_column(table, column):
     assert [row[0] for row in rows] == ["war, civil", "ice"]
 
 
+@pytest.mark.parametrize("table", ["D1\twar\nD2\tice\n", "1,war\n2,ice\n", "name;category\nwar;a\nice;b\n"])
+def test_a_table_is_not_taken_for_a_list_whatever_its_name(table):
+    write("topics.txt", "war")
+    with pytest.raises(PhrasemillError, match="several columns"):
+        matched(write("terms.txt", table), "topics.txt")
+    with pytest.raises(PhrasemillError, match="several columns"):
+        matched("-", "topics.txt", stdin=table)
+
+
+def test_a_lists_terms_may_hold_commas():
+    terms = ["war, civil", "1,000 cars", "2,4-D", "ice, cream"]
+    assert [row[0] for row in matched(write("terms.txt", "\n".join(terms)), "terms.txt")] == terms
+
+
+def test_match_says_what_it_read():
+    write("terms.csv", "Query\nwar\n")
+    write("topics.csv", "id,Topic\n1,ice\n2,oil\n")
+    notes = run("match", "sum", "terms.csv", "topics.csv", "--candidate-column=topic").stderr
+    assert "2 terms from whole lines, starting with 'Query'; if that is a heading" in notes
+    assert "2 terms from the column 'Topic', starting with 'ice'\n" in notes
+
+
 @pytest.mark.parametrize(
     ("table", "option", "cause"),
     [
@@ -156,6 +178,10 @@ def test_terms_come_from_a_tables_column(table, column):
         ("id,name\n1,war\n", ["--term-column=3"], "no column '3'"),
         ("id,name\n1,war, civil\n2,ice\n3,oil\n", ["--term-column=name"], "terms.csv:2"),
         ('id,name\n1,"war\n2,ice\n', ["--term-column=name"], "terms.csv:2"),
+        ("name,checked\nwar,\nice,\noil,\ntea,yes\n", [], "several columns"),
+        ('"name"\n"1","war"\n"2","ice"\n', ["--term-column=name"], "terms.csv:2"),
+        ("1,war,x\n2,war, civil,y\n3,oil,z\n", ["--term-column=3"], "terms.csv:2"),
+        (",0\n0,war\n1,ice\n", ["--term-column=1"], "holds only numbers"),
         ("\n \n", [], "no terms"),
     ],
 )
