@@ -35,6 +35,9 @@ from phrasemill.storage.locations import Location
 METRICS_NAMESPACE = "phrasemill"
 
 _PROGRESS_SECONDS = 0.5
+# A shuffle costs Dask dozens of tasks for each bundle, which is more than the work on a quick shard.
+_QUICK_SHARDS_PER_BUNDLE = 16
+_MOST_BUNDLES = 1000
 # Local workers are started again until so many have died with no shard finishing in between.
 _MOST_DEATHS = 3
 
@@ -78,11 +81,14 @@ class Job:
         shards: Sequence[object],
         sizes: Sequence[int] | None = None,
         unit: str = "shards",
+        *,
+        is_slow: bool = False,
         most_workers: int | None = None,
     ) -> list[Any]:
         """`transform` takes `(number, shard)` and gives `(key, result)`. Returns the results by their keys.
 
-        `sizes`, in `unit`s, drive the progress bar. `most_workers` limits the processes on this machine.
+        `sizes`, in `unit`s, drive the progress bar. `is_slow` says that a shard takes seconds or more.
+        `most_workers` limits the processes on this machine.
         """
         if not shards:
             return []
@@ -96,7 +102,8 @@ class Job:
             with _Progress(self.folder / "done", sizes).shown(self.title, unit) as progress:
                 if environment.beam_runner():
                     name = re.sub(r"\W+", "-", f"phrasemill {self.title} {self.folder.name[:8]}")
-                    runners.run_on_cluster(build, name)
+                    fewest = 1 if is_slow else _QUICK_SHARDS_PER_BUNDLE
+                    runners.run_on_cluster(build, name, max(fewest, -(-len(shards) // _MOST_BUNDLES)))
                 else:
                     self._run_locally(build, workers, progress)
                 return self._results()

@@ -48,7 +48,8 @@ def run_locally(build: Callable[[Any], None], workers: int, lifeline: Path) -> N
     from apache_beam.transforms.environments import SubprocessSDKEnvironment
 
     # Beam's own `multi_processing` command fails on a path with a space.
-    command = shlex.join(["exec", sys.executable, "-P", "-m", __name__, str(lifeline)])
+    variables = [f"{name}={value}" for name, value in environment.ONE_THREAD.items()]
+    command = shlex.join(["exec", "env", *variables, sys.executable, "-P", "-m", __name__, str(lifeline)])
     processes = SubprocessSDKEnvironment.from_command_string(command) if workers > 1 else None
     # FnApiRunner by name: DirectRunner would first try to download Prism.
     pipeline = beam.Pipeline(FnApiRunner(processes), PipelineOptions([], direct_num_workers=workers))
@@ -110,7 +111,6 @@ def _exit_with_job(lifeline: Path) -> None:
 
 
 def _work(lifeline: Path) -> None:
-    os.environ.update(environment.ONE_THREAD)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     (ending := threading.Thread(target=_exit_with_job, args=(lifeline,), daemon=True)).start()
     configure_beam_log()

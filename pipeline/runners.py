@@ -27,8 +27,6 @@ _RUNNERS = {
 }
 _OPTIONS = "PHRASEMILL_BEAM_OPTIONS"
 _CANCEL_SECONDS = 5
-# Dask makes a task of each partition, and many more of each pair of them in a shuffle.
-_DASK_PARTITIONS = 500
 
 # A worker's exception reaches the driver as a line of a traceback, with the name of its step put in.
 _STEP = r" \[while running '[^\n]*?'\]"
@@ -47,8 +45,8 @@ def check_runner() -> None:
         locations.remove_tree(folder)
 
 
-def cluster_runner(job_name: str = "phrasemill") -> tuple[Any, Any]:
-    """Beam's runner and options, as the environment gives them."""
+def cluster_runner(job_name: str = "phrasemill", bundle_size: int = 1) -> tuple[Any, Any]:
+    """Beam's runner and options, as the environment gives them. Only Dask must be told a bundle's size."""
     chosen, flags = environment.beam_runner(), environment.beam_options()
     kind = chosen.lower().removesuffix("runner")
     if kind not in _RUNNERS and "." not in chosen:
@@ -65,7 +63,7 @@ def cluster_runner(job_name: str = "phrasemill") -> tuple[Any, Any]:
         ):
             raise PhrasemillError(_OPTIONS, "it names no scheduler", "add --dask_client_address=HOST:PORT")
         if not given & {"--dask_partition_size", "--dask_npartitions"}:
-            flags.append(f"--dask_npartitions={_DASK_PARTITIONS}")
+            flags.append(f"--dask_partition_size={bundle_size}")
     elif kind == "portable" and "--job_endpoint" not in given:
         raise PhrasemillError(_OPTIONS, "it names no job service", "add --job_endpoint=HOST:PORT")
 
@@ -94,11 +92,11 @@ def cluster_runner(job_name: str = "phrasemill") -> tuple[Any, Any]:
     return runner, options
 
 
-def run_on_cluster(build: Callable[[Any], None], job_name: str) -> None:
+def run_on_cluster(build: Callable[[Any], None], job_name: str, bundle_size: int) -> None:
     """To be called on the main thread, where Beam sets the signal handlers of its job servers."""
     import apache_beam as beam
 
-    pipeline = beam.Pipeline(*cluster_runner(job_name))
+    pipeline = beam.Pipeline(*cluster_runner(job_name, bundle_size))
     build(pipeline)
     with loopback_only():
         result, has_ended = pipeline.run(), False

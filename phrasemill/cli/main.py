@@ -6,7 +6,6 @@ import typer
 
 from phrasemill.cli import cache, estimate, evaluate, parse, query, read, retrain, stage, verify, workspace
 from phrasemill.errors import PhrasemillError
-from phrasemill.runtime.beam_log import configure_beam_log
 from phrasemill.storage.files import os_fault
 
 _EXTRAS = {"boto3": "s3", "botocore": "s3", "dask": "dask", "distributed": "dask"}
@@ -24,7 +23,6 @@ for commands in (workspace, retrain, estimate, read, parse, query, verify, evalu
 
 def main() -> None:
     try:
-        configure_beam_log()
         app()
     except PhrasemillError as error:
         sys.exit(f"error: {error}")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.runtime.beam_log import configure_beam_log
 from phrasemill.workspace import layout
 
 app = typer.Typer()
@@ -25,6 +26,7 @@ def _exit_with(parent: int) -> None:
 @app.command(hidden=True)
 def stage(name: str, items: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """Run one stage in the current workspace. This is for `dvc.yaml`, and not a stable interface."""
+    configure_beam_log()
     if "DVC_ROOT" in os.environ:
         threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
         from phrasemill.workspace.lock import hold_for_dvc

@@ -4,8 +4,6 @@ import logging
 
 from phrasemill.runtime import environment
 
-_LOGGERS = ("apache_beam", "distributed", "grpc")
-
 
 def configure_beam_log() -> None:
     if level := environment.beam_log_level():
@@ -14,9 +12,7 @@ def configure_beam_log() -> None:
         layout = "%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s"
         logging.basicConfig(level=level, format=layout, handlers=[handler])
         return
-    for name in _LOGGERS:
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    # Beam writes to the root logger too, and its workers lower that one's level.
-    root = logging.getLogger()
-    root.addFilter(lambda record: "apache_beam" not in record.pathname)
-    root.addHandler(logging.lastResort or logging.NullHandler())
+    # It would print a traceback for each attempt to reach a lost scheduler, through a handler of its own.
+    logging.getLogger("distributed.client").disabled = True
+    # With no handler here, Beam would add one that prints.
+    logging.getLogger().addHandler(logging.NullHandler())

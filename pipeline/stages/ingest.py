@@ -208,7 +208,8 @@ def _read_all(tasks: list[_Task], settings: CorpusSettings, tally: Tally, indexe
         ranges = list(islice((task for task in tasks if task.part), ranges_in_wave))
         wave = [task for task in tasks if not task.part] + ranges
         job = Job("ingest: read", __name__)
-        summaries = job.run(ReadFiles(job, settings), wave, [task.size for task in wave], "bytes")
+        sizes = [task.size for task in wave]
+        summaries = job.run(ReadFiles(job, settings), wave, sizes, "bytes", is_slow=True)
         for task, summary in zip(wave, summaries, strict=True):
             tally.add(
                 Tally(Counter(summary.counts), Counter(summary.dropped), summary.examples, summary.records)

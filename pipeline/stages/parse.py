@@ -152,7 +152,9 @@ def parse_corpus(
     # Every process would put its own copy of the models on the one GPU.
     most_workers = None if settings.device == "cpu" else 1
     outcomes: list[_Outcome] = receive(
-        job.run(transform, share_files(documents.paths), sizes, "words", most_workers)
+        job.run(
+            transform, share_files(documents.paths), sizes, "words", is_slow=True, most_workers=most_workers
+        )
     )
     _report_set_aside(outcomes, folder / DROPPED)
     shards = [outcome.shard for outcome in outcomes]

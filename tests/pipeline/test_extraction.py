@@ -1,6 +1,7 @@
 from collections import Counter
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,11 +9,14 @@ from hypothesis import strategies as st
 from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import save_model
+from phrasemill.pipeline import counting, dual_contexts
 from phrasemill.pipeline.binarize import binarize
+from phrasemill.pipeline.jobs import Job
 from phrasemill.pipeline.stages.clusters import build_clusters
 from phrasemill.pipeline.stages.phrases import build_phrases
 from phrasemill.pipeline.stages.shards import build_shards
 from phrasemill.pipeline.stages.vocabulary import build_vocabulary
+from phrasemill.pipeline.transfers import share_files, share_folder
 from phrasemill.settings import Settings
 from phrasemill.settings.parsing import ClusterSettings, VocabularySettings
 from phrasemill.text.vocabulary import Vocabulary
@@ -143,3 +147,28 @@ def test_clusters_find_directions_whatever_the_lengths(tmp_path_factory, seed):
     assert len(set(zip(truth, found, strict=True))) == len(set(found)) == 3
     with pytest.raises(PhrasemillError, match=r"clusters\.count"):
         build_clusters(folder, ClusterSettings(count=31), folder / "out")
+
+
+def test_dual_space_keeps_each_spaces_commonest_contexts_across_partitions(tmp_path, monkeypatch):
+    monkeypatch.setattr(counting, "_SHARDS_PER_BATCH", 1)
+    monkeypatch.setattr(counting, "_SHARDS_PER_PARTITION", 1)
+    monkeypatch.setattr(dual_contexts, "_MOST_CONTEXTS", 5)
+    parsed = write_parsed(tmp_path / "parsed", documents := topic_documents(12), shards=4)
+    folder = build_vocabulary(parsed, VocabularySettings(min_count=1, held_out=0), tmp_path / "words").folder
+    pairs, totals = Counter(), Counter()
+    for tokens, tags, _ in (sentence for document in documents for sentence in document):
+        codes = read_vocabulary(folder).codes(tokens)
+        words, contexts = dual_contexts.word_contexts(codes, pa.array(tags), np.zeros(len(codes), int))
+        pairs.update(zip(contexts.tolist(), words.tolist(), strict=True))
+    pairs = {pair: count for pair, count in pairs.items() if count >= 2}
+    for (context, _), count in pairs.items():
+        totals[context] += count
+
+    job = Job("test", __name__)
+    transform = dual_contexts.CountContexts(job, 4, share_folder(folder), 0, 2)
+    for is_domain, table in zip((True, False), job.run(transform, share_files(parsed.paths)), strict=True):
+        own = [context for context in totals if (context >> 56 == dual_contexts.NOUN) == is_domain]
+        kept = sorted(own, key=lambda context: (-totals[context], context))[:5]
+        found = {(row["context"], row["word"]): row["count"] for row in table.to_pylist()}
+        assert len(own) > 5
+        assert found == {pair: count for pair, count in pairs.items() if pair[0] in kept}

@@ -63,6 +63,7 @@ def corpus_stages(source, folder):
     """Every file that the stages write, and the counts that they hand on."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(multistream, "RANGE_BYTES", 1500)
+        patch.setattr(jobs, "_QUICK_SHARDS_PER_BUNDLE", 3)
         patch.setattr(counting, "_SHARDS_PER_BATCH", 2)
         patch.setattr(counting, "_SHARDS_PER_PARTITION", 2)
         parsed, _ = ingest_and_parse([source], folder, shard_words=1000)
