@@ -44,7 +44,7 @@ def bucket_path(address: str, patient: bool) -> UPath:
     if re.match(r"[^/]*@|[^/]*:.*@", rest):
         remedy = f"leave them out, and set {_CREDENTIALS[scheme]}"
         raise StorageError(masked(address), "a bucket's address cannot hold credentials", remedy)
-    options = _s3_options(patient) if scheme == "s3" else {"endpoint_url": _emulator()}
+    options = _s3_options(patient) if scheme == "s3" else _google_options()
     # Other processes write here too, so a listing is never remembered.
     return UPath(f"{scheme}://{rest.rstrip('/')}", use_listings_cache=False, **options)
 
@@ -65,9 +65,10 @@ def _s3_options(patient: bool) -> dict[str, Any]:
     }
 
 
-def _emulator() -> str | None:
+def _google_options() -> dict[str, Any]:
+    """An emulator is sent no credentials, so none are looked for, on a metadata service or elsewhere."""
     host = os.environ.get("STORAGE_EMULATOR_HOST")
-    return host if not host or "://" in host else f"http://{host}"
+    return {"endpoint_url": host if "://" in host else f"http://{host}", "token": "anon"} if host else {}
 
 
 @contextmanager

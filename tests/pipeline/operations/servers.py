@@ -6,6 +6,7 @@ import socket
 import threading
 import uuid
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import NamedTemporaryFile
 from types import SimpleNamespace
 
@@ -13,6 +14,8 @@ import boto3
 import pytest
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
+
+from tests.pipeline.operations.hooks.loopback import confine
 
 # With these, no client looks for credentials on a cloud's metadata service or in the user's files.
 NO_REAL_CREDENTIALS = {
@@ -44,6 +47,15 @@ def _variables(**own):
         yield
 
 
+@contextmanager
+def _only_loopback():
+    """Variables are not enough: google-auth reads `NO_GCE_CHECK` as it is imported, which may be earlier."""
+    with NamedTemporaryFile() as log:
+        confine(Path(log.name))
+        yield
+        assert not log.read()
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
@@ -68,7 +80,7 @@ def serving_s3():
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = make_server("127.0.0.1", 0, application, threaded=True)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    with _variables(AWS_ENDPOINT_URL=f"http://127.0.0.1:{server.server_port}"):
+    with _variables(AWS_ENDPOINT_URL=f"http://127.0.0.1:{server.server_port}"), _only_loopback():
         state.client = boto3.Session().client("s3")
         yield state
     server.shutdown()
@@ -94,7 +106,7 @@ def serving_gcs():
     from google.cloud.storage import Client
 
     server = create_server("127.0.0.1", port := free_port(), in_memory=True)
-    with server, _variables(STORAGE_EMULATOR_HOST=f"http://127.0.0.1:{port}"):
+    with server, _variables(STORAGE_EMULATOR_HOST=f"http://127.0.0.1:{port}"), _only_loopback():
         yield Client("test", credentials=AnonymousCredentials())
 
 
