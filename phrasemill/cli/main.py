@@ -6,9 +6,10 @@ import typer
 
 from phrasemill.cli import cache, estimate, evaluate, parse, query, read, retrain, stage, verify, workspace
 from phrasemill.errors import PhrasemillError
+from phrasemill.storage.credentials import masked_message
 from phrasemill.storage.files import os_fault
 
-_EXTRAS = {"boto3": "s3", "botocore": "s3", "dask": "dask", "distributed": "dask"}
+_EXTRAS = {"dask": "dask", "distributed": "dask"}
 
 app = typer.Typer(
     help="Phrase embeddings from raw text: parse a corpus, train C-PHRASE and FCT, and query the models.",
@@ -25,7 +26,7 @@ def main() -> None:
     try:
         app()
     except PhrasemillError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {masked_message(str(error))}")
     except ModuleNotFoundError as error:
         extra = _EXTRAS.get(str(error.name), "train")
         remedy = f'install phrasemill with its `{extra}` extra, as in `pip install ".[{extra}]"`'

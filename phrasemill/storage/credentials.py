@@ -62,6 +62,11 @@ def masked(address: str) -> str:
     return _replace(address, lambda value, _: value if _VARIABLE.fullmatch(value) else "***")
 
 
+def masked_message(message: str) -> str:
+    """For one that quotes what the user typed, such as a wrong option."""
+    return re.sub(r"""\w+://[^\s"]*[^\s"':;,\]]""", lambda address: masked(address[0]), message)
+
+
 def revealed(address: str) -> str:
     """As a request needs it: with each `$NAME` from the environment, or else from the workspace's file."""
 

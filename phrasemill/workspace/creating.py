@@ -20,7 +20,7 @@ from phrasemill.workspace import layout
 from phrasemill.workspace.dvc_file import new_dvc_file
 from phrasemill.workspace.source_credentials import without_credentials
 
-_NOT_A_PATH = re.compile(r"catalogue:|[a-z][a-z0-9]+://")
+_NOT_A_PATH = re.compile(r"catalogue:|[a-z][a-z0-9]+://", re.IGNORECASE)
 _GIT_IGNORES = {
     ".gitignore": [f"/{owned}/" for owned in layout.OWNED],
     ".dvc/.gitignore": ["/config.local", "/tmp", "/cache"],
@@ -29,8 +29,8 @@ _GIT_IGNORES = {
 
 def from_workspace(name: str, workspace: Path, *, must_exist: bool) -> str:
     """Stages run in the workspace, so a path given from elsewhere must be rewritten."""
-    if _NOT_A_PATH.match(name):
-        return name
+    if _NOT_A_PATH.match(name.strip()):
+        return name.strip()
     path = Path(os.path.abspath(os.path.expanduser(name)))  # noqa: PTH100, PTH111 (Path raises for `~x`)
     if not (path.exists() or glob.has_magic(name)):
         if must_exist:

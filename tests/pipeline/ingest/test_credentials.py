@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from phrasemill.cli.main import app
+from phrasemill.cli.main import app, main
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.sources import list_corpus
 from phrasemill.settings.corpus import CorpusSettings
@@ -87,7 +87,7 @@ def test_credentials_come_from_the_address_the_environment_or_netrc(sources, ser
 def test_init_commits_no_credential(sources, how):
     init(
         *(
-            [f"--corpus={source}" for source in sources]
+            [f"--corpus= HTTP{source[4:]} " for source in sources]
             if how == "--corpus"
             else [f"--set=corpus.sources={sources}"]
         )
@@ -133,6 +133,12 @@ def test_no_error_shows_a_credential(sources, server):
     server.server_close()
     messages += map(message, sources)
     assert not has_secret(str(messages).encode()), messages
+
+
+def test_a_mistyped_option_is_quoted_without_its_credential(sources, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["phrasemill", "init", ".", f"--set=corpus.format={sources[0]}"])
+    with pytest.raises(SystemExit, match=r"page=2&token=\*\*\*"):
+        main()
 
 
 @pytest.mark.parametrize(
