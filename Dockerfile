@@ -8,7 +8,7 @@ FROM python:${PYTHON}-slim
 # For Dataflow: --build-arg ALSO='apache-beam[gcp]'
 ARG ALSO=
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[dask]" ${ALSO} && rm -r /source
+RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[dask,gs]" ${ALSO} && rm -r /source
 
 # One thread a process, and no new environment at start-up: the image holds everything.
 ENV OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 RUN_PYTHON_SDK_IN_DEFAULT_ENVIRONMENT=1

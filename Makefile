@@ -1,7 +1,8 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run test perf
+.DELETE_ON_ERROR:
+.PHONY: run test test-runners clusters perf
 
 run: .venv/has-train
 	.venv/bin/dvc repro
@@ -12,6 +13,30 @@ test: .venv/has-dev
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The corpus stages on a real Flink and a real Spark. Beam's Java side listens on every interface, so the
+# test gets a network of its own, with nothing but loopback. It needs Linux, Java 17, Maven and iproute2.
+CLUSTERS = build/clusters
+FLINK = 1.20.5
+SPARK = 3.5.10
+JOB_SERVER = 2.77.0
+
+test-runners: .venv/has-dev clusters
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 unshare --map-root-user --net --uts \
+		sh -c 'hostname localhost && ip link set lo up && exec .venv/bin/pytest tests/clusters/test_clusters.py'
+
+clusters: $(CLUSTERS)/engines $(CLUSTERS)/flink-job-server.jar $(CLUSTERS)/spark-job-server.jar
+
+# Both projects publish their distributions as Python packages.
+$(CLUSTERS)/engines: | .venv/bin/python
+	rm -rf $@.partial
+	.venv/bin/python -m pip install --quiet --no-deps --no-compile --target $@.partial \
+		apache-flink==$(FLINK) apache-flink-libraries==$(FLINK) pyspark==$(SPARK)
+	mv $@.partial $@
+
+$(CLUSTERS)/%-job-server.jar: tests/clusters/pom.xml
+	mvn --batch-mode --quiet --file $< --activate-profiles $* package -Doutput=$(abspath $(CLUSTERS)) \
+		-Dbeam.version=$(JOB_SERVER) -Dflink.version=$(FLINK) -Dspark.version=$(SPARK)
 
 # One thread each, and the BLAS kernels that suit the processor, which gensim depends on.
 perf: .venv/has-dev
