@@ -147,6 +147,8 @@ def _rated(path: Path, rows: list[Row]) -> list[Item]:
     first, second, rating = choose_columns(
         f"{path}:{(header or rows[0]).line}", columns_of(header, rows, width)
     )
+    if _SECOND_NAME.fullmatch(first.name or "") and not _SECOND_NAME.fullmatch(second.name or ""):
+        first, second = second, first
     ratings = read_ratings(path, rating, [row.line for row in rows])
     pairs = [*map(Item, zip(first.cells, second.cells, strict=True), ratings)]
     for row, pair in zip(rows, pairs, strict=True):

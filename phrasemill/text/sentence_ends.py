@@ -14,8 +14,6 @@ _GLUED = re.compile(r"""(?<![.!?])([.!?]+(?:[)\]]|(?<=\S[.!?])["'])?)(?=([^\W\d_
 _LAST_WORD = re.compile(r"[\w.]{0,30}$")
 _ADDRESS = re.compile(r"(?i)[@\\]|://|www\.|/\w+\.|\?\w+=")
 _NAME_ENDINGS = frozenset(["com", "org", "net", "gov", "edu", "co", "io", "js", "txt", "pdf", "exe", "html"])
-# After a full stop these are as likely a country's domain, or the end of `N.A` or `S.p.A`.
-_NOT_OPENERS_IN_NAMES = frozenset(["a", "as", "at", "by", "in", "my"])
 
 _CITATION = r"\[(?:\d[\d,–-]*|[a-z])\]"
 _STOP = re.compile(
@@ -77,14 +75,26 @@ def _lacks_a_space(gap: re.Match[str]) -> bool:
         return (
             len(word) > 1 and lower not in _NAME_ENDINGS and f"{before}.{word}".lower() not in lists.ANY_CASE
         )
-    return lower in lists.OPENERS and lower not in _NOT_OPENERS_IN_NAMES
+    if len(before) > _LONGEST_SHORT_FORM and before.lower().endswith(("ed", "ly")) and len(word) > 3:
+        return lower not in _NAME_ENDINGS
+    return lower in lists.OPENERS_WITHOUT_A_SPACE
 
 
-def candidate_ends(chunks: Sequence[str], split: Tokens) -> Iterator[End]:
+def marked_places(chunks: Sequence[str]) -> list[int]:
+    """The chunks, but for the last, whose punctuation may end a sentence or an abbreviation."""
+    return [
+        place
+        for place, chunk in enumerate(chunks[:-1])
+        if not chunk.isalpha() and ("." in chunk or chunk[-1] in _MARKS)
+    ]
+
+
+def candidate_ends(chunks: Sequence[str], split: Tokens, marked: Sequence[int]) -> Iterator[End]:
     start = done = 0
-    for place in [place for place, chunk in enumerate(chunks[:-1]) if "." in chunk or chunk[-1] in _MARKS]:
+    for place in marked:
         chunk = chunks[place]
-        if _is_plain_end(chunk, chunks[place + 1]):
+        is_spaced = chunk == "." and place > start
+        if _is_plain_end(chunks[place - 1] + chunk if is_spaced else chunk, chunks[place + 1], is_spaced):
             start = done = place + 1
             yield End(done, True, True)
             continue
@@ -105,14 +115,14 @@ def candidate_ends(chunks: Sequence[str], split: Tokens) -> Iterator[End]:
             start = done
 
 
-def _is_plain_end(chunk: str, following: str) -> bool:
-    """A shortcut for most ends: a word that is no abbreviation, its full stop, and a capitalised word."""
+def _is_plain_end(chunk: str, following: str, is_spaced: bool) -> bool:
+    """A shortcut for most ends: a long word that is no abbreviation, its full stop, and another word."""
     word = chunk[:-1]
     return (
         chunk[-1] == "."
         and len(word) > _LONGEST_SHORT_FORM
         and word.isalpha()
-        and following[0].isupper()
+        and (following[0].isupper() or (is_spaced and following[0].isalpha()))
         and word.lower() not in _SHORTENED
     )
 

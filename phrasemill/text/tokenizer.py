@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 
 from phrasemill.text.normalization import normalize
-from phrasemill.text.sentence_ends import candidate_ends, chunks_of
+from phrasemill.text.sentence_ends import candidate_ends, chunks_of, marked_places
 from phrasemill.text.word_lists import ABBREVIATIONS, ANY_CASE, AS_SPELT, NUMBER_LABELS, OPENERS
 
 
@@ -50,7 +50,7 @@ _NAMES = rf"""
 """
 _WORDS = rf"""
       (?:{_any_of(AS_SPELT)})\.(?!\.\.|{_LETTER})
-    | (?:[A-Za-z]\.){{2,}}(?!{_LETTER}) | [A-Z]\.(?!\.|{_WORD})
+    | (?:[A-Za-z]\.){{2,20}}(?!{_LETTER}) | [A-Z]\.(?!\.|{_WORD})
     | {_CLITIC}
     | (?i:can(?=not\b)|gon(?=na\b)|wan(?=na\b)|got(?=ta\b))
     | \d+(?:[.,]\d+)*(?={_UNITS}\b)
@@ -81,6 +81,10 @@ def _split(chunk: str) -> tuple[str, ...]:
 _split_cached = lru_cache(maxsize=1 << 17)(_split)
 
 
+def _split_any(chunk: str) -> tuple[str, ...]:
+    return _split_cached(chunk) if len(chunk) <= _LONGEST_CACHED else _split(chunk)
+
+
 def depends_on_context(tokens: Sequence[str]) -> bool:
     """Whether a chunk ends in a word and a full stop that the next chunk may show to be an abbreviation."""
     if len(tokens) < 2 or tokens[-1] != ".":
@@ -102,9 +106,10 @@ def _is_abbreviation(word: str, following: str) -> bool:
     )
 
 
-def _tokens_by_chunk(chunks: list[str]) -> list[tuple[str, ...]]:
-    split = [_split_cached(chunk) if len(chunk) <= _LONGEST_CACHED else _split(chunk) for chunk in chunks]
-    for place in [place for place, chunk in enumerate(chunks[:-1]) if "." in chunk]:
+def _tokens_by_chunk(chunks: list[str], marked: list[int]) -> list[tuple[str, ...]]:
+    is_cached = max(map(len, chunks), default=0) <= _LONGEST_CACHED
+    split = [*map(_split_cached if is_cached else _split_any, chunks)]
+    for place in marked:
         tokens = split[place]
         if depends_on_context(tokens) and _is_abbreviation(tokens[-2], chunks[place + 1]):
             split[place] = (*tokens[:-2], tokens[-2] + ".")
@@ -113,7 +118,8 @@ def _tokens_by_chunk(chunks: list[str]) -> list[tuple[str, ...]]:
 
 def tokenize(text: str) -> list[str]:
     """The normalised tokens of `text`, case kept."""
-    return [*chain.from_iterable(_tokens_by_chunk(chunks_of(normalize(text))))]
+    chunks = chunks_of(normalize(text))
+    return [*chain.from_iterable(_tokens_by_chunk(chunks, marked_places(chunks)))]
 
 
 def split_token(token: str) -> list[str]:
@@ -133,8 +139,9 @@ class Segmented:
     def __init__(self, text: str) -> None:
         self.text = text
         self._chunks = chunks_of(text)
-        self._split = _tokens_by_chunk(self._chunks)
-        self._ends = [*candidate_ends(self._chunks, self._split)]
+        marked = marked_places(self._chunks)
+        self._split = _tokens_by_chunk(self._chunks, marked)
+        self._ends = [*candidate_ends(self._chunks, self._split, marked)]
         self.has_doubts = not all(end.is_sure for end in self._ends)
 
     def sentences(self, suggested: Iterable[str] | None = None) -> list[list[str]]:

@@ -49,6 +49,10 @@ OPENERS = SUBJECTS | _words(
     "a an in that those his her its their our my after as at by for on when while although if during some "
     "many most other since with from then what why how here also thus therefore please thanks"
 )
+# Those taken out are as likely a country's domain.
+OPENERS_WITHOUT_A_SPACE = OPENERS - _words("a as at by in my") | _words(
+    "would will could should does did not very just nobody nothing everyone everything overall great good"
+)
 SPEECH_VERBS = _words(
     "said says asked asks replied answered cried shouted yelled exclaimed whispered demanded added wondered"
 )

@@ -27,6 +27,7 @@ PAIRS = [Item(("café", "bar"), 7.5), Item(("cup", "owl"), 1)]
         "id,a,b,rating1,rating2,mean_of_ratings\np1,café,bar,7,8,7.5\np2,cup,owl,0,2,1\n".encode(),
         "Word 1,Word 2,Human (mean),1,2\ncafé,bar,7.5,7,8\ncup,owl,1,0,2\n".encode(),
         ",0,1,2\n0,café,bar,7.5\n1,cup,owl,1\n".encode(),
+        "mean,word2,word1\n7.5,bar,café\n1,owl,cup\n".encode(),
         "7.5,café,bar\n1,cup,owl\n".encode(),
     ],
 )

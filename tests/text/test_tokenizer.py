@@ -50,6 +50,7 @@ IN_ANY_CASE = [
     "The tenant didn't pay. |Mr. Cole called at 5 p.m. on Monday. |Nobody came.",
     "The wing stalls . |Flow separates at 3 . |Results follow .",
     "It was late.|The bus had gone.|We walked!|Did you?|No.",
+    "The pump failed.|Water leaked.|Would not buy again.",
     "It was late .|The bus had gone .",
     "It ended in 1990.|They left (for good).|Nobody knew.",
     "See fig. 3 and ref. 12 for the 32 oz. flask. |It leaks.",
