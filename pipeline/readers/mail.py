@@ -4,10 +4,10 @@ import email
 import re
 from collections.abc import Iterator
 from email.message import Message
-from functools import partial
 
 from phrasemill.pipeline.readers import markup
 from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, Document, Drop, Input
+from phrasemill.text.decoding import TextReader
 
 _SEPARATOR = r"From (?:\S+ +(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d|(?:\S+@\S+|MAILER-DAEMON|-) *\r?(?=\n))"
 _STARTS_MESSAGE = re.compile(rb"(?:\xef\xbb\xbf)?" + _SEPARATOR.encode())
@@ -36,7 +36,11 @@ def recognises(head: str) -> bool:
 def _messages(source: Input) -> Iterator[bytes]:
     """`mailbox` needs a file on disk. Of a huge message only the start is kept: attachments come last."""
     held = bytearray()
-    for line in iter(partial(source.stream.readline, 1 << 16), b""):
+    # Latin-1 keeps the bytes for each message's own charset, and attachments may be binary.
+    reader = TextReader(source.stream, source.place, "latin-1")
+    reader.is_strict = False
+    for text in reader.pieces(1 << 16):
+        line = text.encode("latin-1")
         if _STARTS_MESSAGE.match(line):
             if held.strip():
                 yield bytes(held)

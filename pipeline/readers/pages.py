@@ -73,7 +73,7 @@ def _renderer() -> MarkdownIt:
 
 
 def _rendered(text: str, source: Input) -> list[str]:
-    page = _renderer().render(_WIKI_LINK.sub(r"\1", _EXTENSIONS.sub("", text)))
+    page = _renderer().render(_WIKI_LINK.sub(r"\1", _EXTENSIONS.sub("", text.replace("\0", ""))))
     if not markup.is_within_limits(page):
         source.broken(1, _TOO_MANY_TAGS)
         return []

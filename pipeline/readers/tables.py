@@ -13,6 +13,7 @@ from phrasemill.text.delimited import Row, Table, split_table
 from phrasemill.text.lookahead import take_sample
 
 _NAME_WORDS = 4
+_FENCES = ("```", "```csv", "```tsv")  # round a copied table
 _NUMERIC = re.compile(r"[-+$€£]?\d[\d.,:/ eE+%-]*")
 _USUAL_NAME = re.compile(
     r"(?:.*[ _])?(?:name|title|headline|query|question|term|keyword|phrase|label"
@@ -109,7 +110,7 @@ def _is_one_column(lines: Sequence[str], chosen: Sequence[str]) -> bool:
 
 def read_csv(source: Input, separator: str | None = None) -> Iterator[Document]:
     chosen = source.settings.text_column
-    lines = source.text.lines()
+    lines = ("" if line in _FENCES else line for line in source.text.lines())
     first = take_sample(lines, SAMPLE_RECORDS, len)
     if not separator and _is_one_column(first, chosen):
         separator = "\t"

@@ -3,6 +3,8 @@
 import warnings
 import zipfile
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from typing import IO, Any
 
 from phrasemill.errors import PhrasemillError
@@ -15,16 +17,22 @@ from phrasemill.text.delimited import Row, filled_row, table_of
 # openpyxl streams the rows, but holds the strings and styles that they refer to.
 MAX_STRINGS_BYTES = 100_000_000
 _MAX_OTHER_BYTES = 10_000_000
+_NOTE_ROWS = 10
 
 
 def read(source: Input) -> Iterator[Document]:
     with seekable(source.stream) as stream:
         book = _open(stream, source)
         refusals: list[NoTextError] = []
-        has_text = False
-        for sheet in book.worksheets:
-            chosen = source.settings.text_column
-            table = table_of(_rows(sheet, source), "\t", lambda cells: tables.names_text(cells, chosen))  # noqa: B023
+        has_text, is_header = False, partial(tables.names_text, chosen=source.settings.text_column)
+        is_note = {sheet.title: _is_note(sheet, source) for sheet in book.worksheets}
+        has_table = not all(is_note.values())
+        for sheet in sorted(book.worksheets, key=lambda sheet: is_note[sheet.title]):
+            if has_text and has_table and is_note[sheet.title]:
+                for row in _rows(sheet, source):
+                    source.dropper(f"{sheet.title}!{row.line}")("note beside a table", row.cells[0])
+                continue
+            table = table_of(_rows(sheet, source), "\t", is_header)
             try:
                 for document in tables.documents_of(table, source, f"{sheet.title}!"):
                     has_text = True
@@ -34,6 +42,13 @@ def read(source: Input) -> Iterator[Document]:
                 source.dropper(sheet.title)("sheet without text", error.cause)
         if refusals and not has_text:
             raise refusals[0]
+
+
+def _is_note(sheet: Any, source: Input) -> bool:
+    """A few lone cells without a heading, such as "Exported on …"."""
+    rows = list(islice(_rows(sheet, source), _NOTE_ROWS + 1))
+    lone = len(rows) <= _NOTE_ROWS and all(len(row.cells) == 1 for row in rows)
+    return lone and not any(tables.names_text(row.cells, source.settings.text_column) for row in rows)
 
 
 def _damaged(source: Input, error: Exception) -> PhrasemillError:

@@ -24,7 +24,12 @@ def mbox(*messages):
 @pytest.mark.parametrize("charset", ["utf-8", "cp1252", "mac-roman"])
 def test_mbox_gives_the_bodies(cte, charset):
     data = mbox(*(message(text, charset=charset, cte=cte) for text in (FIRST, SECOND)))
-    assert texts(data) == texts(data.replace(b"\n", b"\r\n")) == [FIRST, SECOND]
+    assert (
+        texts(data)
+        == texts(data.replace(b"\n", b"\r\n"))
+        == texts(data.replace(b"\n", b"\r"))
+        == [FIRST, SECOND]
+    )
 
 
 def test_mail_is_read_once_and_without_attachments():

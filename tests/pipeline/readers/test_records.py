@@ -239,13 +239,19 @@ def test_table_of_numbers_is_refused():
 
 def test_workbook():
     data = workbook(
+        About=[["Exported from the shop"]],
         Totals=[["year", "sum"], [2024, 3]],
         Spring=[["Reviews of spring"], [], ["stars", "opinion"], [5, f"{FIRST}_x000D_"], [1, "#N/A"]],
         Autumn=[["id", "Comment"], [9, SECOND]],
     )
     documents, tally = read(zipped({"a.xlsx": data}))
     assert [document[:2] for document in documents] == [("f/a.xlsx:Spring!4", FIRST), ("f/a.xlsx:9", SECOND)]
-    assert tally.dropped == {"sheet without text": 1, "title above a table": 1, "empty document": 1}
+    assert tally.dropped == {
+        "note beside a table": 1,
+        "sheet without text": 1,
+        "title above a table": 1,
+        "empty document": 1,
+    }
     with pytest.raises(PhrasemillError, match="cut short"):
         read(data[:-100])
 
