@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import starmap
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -30,6 +31,14 @@ class _BorrowedStream(io.TextIOWrapper):
         """The stream is its owner's to close."""
 
 
+def _is_whole(text: str) -> bool:
+    """Whether it holds no undecoded byte. Far faster than a search."""
+    try:
+        return text.isascii() or bool(text.encode())
+    except UnicodeEncodeError:
+        return False
+
+
 def _guess(line: bytes) -> str:
     import ftfy  # Too slow an import for every command to pay.
 
@@ -52,33 +61,30 @@ class TextReader:
         self.is_strict = True
         self.lines_not_utf8 = 0
 
-    def _refusal(self, lines_ahead: int, line: str) -> PhrasemillError:
-        shown = "".join(filter(str.isprintable, line))[:60]
+    def _refusal(self, lines_ahead: int) -> PhrasemillError:
         cause = f"this is binary data, or text that is not {self._encoding or 'UTF-8 or Windows-1252'}"
-        return PhrasemillError(
-            f"{self._place}:{self._line + lines_ahead}", f"{cause} ({shown!r})", self._remedy
-        )
+        return PhrasemillError(f"{self._place}:{self._line + lines_ahead}", cause, self._remedy)
 
     def _decoded(self, lines_ahead: int, line: str) -> str:
         if not _UNDECODED.search(line):
             return line
         if self._encoding or "\0" in line:
             if self.is_strict:
-                raise self._refusal(lines_ahead, line)
+                raise self._refusal(lines_ahead)
             return line.encode(errors="replace").decode()
         # A bare CR at the end is what ftfy knows MacRoman by.
         ending = b"\r" if self._text.newlines == "\r" else b"\n"
         line = _guess(line.encode("utf-8", "surrogateescape") + ending)[:-1]
         self.lines_not_utf8 += 1
         if self.is_strict and _GARBLED.search(line):
-            raise self._refusal(lines_ahead, line)
+            raise self._refusal(lines_ahead)
         return line
 
     def _take(self, text: str) -> str:
-        if not text.isascii() or "\0" in text:
-            # Joined files have a byte order mark in the middle, too.
-            lines = enumerate(text.split("\n"))
-            text = "\n".join(self._decoded(number, line.lstrip("\ufeff")) for number, line in lines)
+        # Joined files have a byte order mark in the middle, too.
+        text = text.replace("\ufeff", "")
+        if "\0" in text or not _is_whole(text):
+            text = "\n".join(starmap(self._decoded, enumerate(text.split("\n"))))
         self._line += text.count("\n")
         return text
 
@@ -86,7 +92,7 @@ class TextReader:
         try:
             return self._text.readline(size) if by_line else self._text.read(size)
         except UnicodeError as error:  # as from utf-16, for a file without a mark
-            raise self._refusal(0, str(error)) from error
+            raise self._refusal(0) from error
 
     def blocks(self, size: int) -> Iterator[str]:
         """Whole lines, about `size` characters at a time. A line longer than that may be cut."""

@@ -6,7 +6,7 @@ from collections.abc import Container
 from functools import cache
 
 # Text taken from a PDF file often has a space where the line ended.
-_BREAK = re.compile(r"(?<=[^\W\d_])(?:[-‐\xad] ?\n *|[-\xad] )(?=\w)")
+_BREAK = re.compile(r"[-‐\xad](?<=[^\W\d_].)(?: ?\n *| )(?=\w)")
 _LAST_WORD = re.compile(r"[^\W\d_]*\Z")
 _FIRST_WORD = re.compile(r"\w{1,40}")
 _AFTER_SUSPENDED_HYPHEN = frozenset(["and", "or", "to", "nor", "but", "vs", "versus", "as", "through"])
@@ -28,7 +28,7 @@ def mend_broken_words(text: str, counts: Counter[str]) -> str:
             counts["broken words joined"] += 1
         return joint
 
-    return _BREAK.sub(mended, text) if any(gap in text for gap in ("-\n", "- ", "\xad", "‐")) else text
+    return _BREAK.sub(mended, text)
 
 
 def _joint(before: str, after: str, gap: str) -> str:

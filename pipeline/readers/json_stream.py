@@ -85,13 +85,10 @@ def members(
     def bounded() -> Iterator[Event]:
         size = 0
         for event in _events(blocks, source):
-            if (event[0] == prefix and (keyed or event[1] != "map_key")) or (
-                not event[0].startswith(inside) and event[0] != prefix
-            ):
-                size = 0
-            elif (
-                size := size + _VALUE_CHARACTERS + (len(event[2]) if event[1] == "string" else 0)
-            ) > MAX_DOCUMENT_CHARACTERS:
+            where, kind, value = event
+            is_in_record = (kind == "map_key" and not keyed) if where == prefix else where.startswith(inside)
+            size = (size + _VALUE_CHARACTERS + (len(value) if kind == "string" else 0)) if is_in_record else 0
+            if size > MAX_DOCUMENT_CHARACTERS:
                 raise _refusal(source, f"a record has {TOO_LARGE}")
             yield event
 

@@ -13,6 +13,7 @@ from phrasemill.pipeline.readers.records import Input
 Collection = list[Any] | dict[str, Any]
 
 _MOST_PARTS = 20
+_LONGEST_CAPTION = 50  # words; a longer `text` beside a list is an article with its comments
 _PAGE_KEYS = re.compile("data|items|results|records|rows|hits|documents|articles|posts|statuses", re.I)
 _PARTS_OF_A_DOCUMENT = re.compile("paragraphs|sentences|lines|text|body|content", re.I)
 
@@ -103,7 +104,7 @@ def record_collections(outline: dict[str, Any], source: Input) -> dict[Path, Col
         if is_tokens or (is_one_text and len(outline) > 1):
             return {}
     body = {key: value for key, value in outline.items() if isinstance(value, str) and is_body_name(key)}
-    if not named and 4 * _words([body]) > words[best]:
+    if not named and _words([body]) > min(words[best] / 4, _LONGEST_CAPTION):
         return {}
     rivals = [path for path in words if 2 * words[path] > words[best]]
     if not chosen and any(_shape(found[path]) != _shape(found[best]) for path in rivals):

@@ -5,13 +5,17 @@ import re
 from collections.abc import Iterator
 from email.message import Message
 
+from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import markup
 from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, Document, Drop, Input
-from phrasemill.text.decoding import TextReader
+from phrasemill.text.decoding import TextReader, decode
 
 _SEPARATOR = r"From (?:\S+ +(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d|(?:\S+@\S+|MAILER-DAEMON|-) *\r?(?=\n))"
 _STARTS_MESSAGE = re.compile(rb"(?:\xef\xbb\xbf)?" + _SEPARATOR.encode())
 _HEADERS = re.compile(rf"(?:{_SEPARATOR}.*\n)?(?:[\w-]+:.*\n(?:[ \t]+\S.*\n)*+)++")
+_UNDECODABLE = (LookupError, ValueError, RecursionError)
+# Mail programs give these names to whatever their machine uses.
+_VAGUE_CHARSETS = ("us-ascii", "iso-8859-1", "unknown-8bit", "x-unknown", "default")
 _SENDER = re.compile(r"^From[: ]", re.M | re.I)
 _USUAL_HEADER = re.compile(r"^(?:Subject|Date|Message-ID|MIME-Version|Received):", re.M | re.I)
 # All that follows is someone else's, or is repeated in every message.
@@ -53,20 +57,21 @@ def _messages(source: Input) -> Iterator[bytes]:
 def read(source: Input) -> Iterator[Document]:
     for number, data in enumerate(_messages(source), start=1):
         try:
-            message = email.message_from_bytes(data)
-            key = "".join(str(message.get("Message-ID", "")).split()).strip("<>")[:300] or number
-            text = _body(message, source, key)
-        except (LookupError, ValueError, RecursionError) as error:
-            source.broken(number, f"the message cannot be decoded ({error}; see corpus.encoding)")
+            text = _body(email.message_from_bytes(data), source, number)
+        except (PhrasemillError, *_UNDECODABLE) as error:
+            fault = getattr(error, "cause", error)
+            source.broken(
+                number, f"the message cannot be decoded ({fault}); corpus.encoding serves one with no charset"
+            )
         else:
-            yield Document(source.id(key), text)
+            yield Document(source.id(number), text)
 
 
 def body_of(text: str, source: Input, key: object) -> str:
-    """For a whole message in a table's cell."""
+    """For a whole message in a table's cell, whose bytes have been decoded once already."""
     try:
         return _body(email.message_from_bytes(text.encode(errors="replace")), source, key, is_utf8=True)
-    except (LookupError, ValueError, RecursionError):
+    except (PhrasemillError, *_UNDECODABLE):
         return text.partition("\n\n")[2]
 
 
@@ -90,12 +95,9 @@ def _body(message: Message, source: Input, key: object, is_utf8: bool = False) -
     for part in _text_parts(message, drop):
         data, charset = part.get_payload(decode=True), part.get_content_charset("us-ascii")
         assert isinstance(data, bytes)
-        # Mail programs give these names to Windows-1252 and UTF-8 too.
-        if (
-            source.settings.encoding != "auto"
-            or charset in ("us-ascii", "iso-8859-1", "utf-8", "unknown-8bit")
-            or is_utf8
-        ):
+        if is_utf8 or charset == "utf-8":
+            text = decode(data, source.id(key))
+        elif charset in _VAGUE_CHARSETS:
             text = source.decode(data, key)
         else:
             text = data.decode(charset).replace("\r\n", "\n")

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import ftfy
 from ftfy.badness import is_bad
@@ -24,6 +24,7 @@ _LOST_CODES = (
 )
 # An `&` that was removed, or replaced by a space. "It peaked at #39; then…" is no evidence.
 _LOST_AMPERSAND = re.compile(rf"( ?)(?<!&)({_LOST_CODES});")
+_LOST_ENDS = ("#", "quot;", "amp;", "nbsp;", "apos;", "lt;", "gt;", "quo;", "dash;", "hellip;")
 _HAS_LOST_AMPERSAND = re.compile(rf"(?<!&)(?:(?:{_LOST_CODES});\w|\b(?:quot|nbsp);|#82[0-3]\d;)")
 
 _BYTES_LITERAL = re.compile(r"""^b(['"])(.*)\1$""", re.M)
@@ -64,7 +65,7 @@ class _Text:
     def __init__(self, text: str, counts: Counter[str]) -> None:
         self.text, self._counts = text, counts
 
-    def has(self, marks: str) -> bool:
+    def has(self, marks: Iterable[str]) -> bool:
         return any(mark in self.text for mark in marks)
 
     def count(self, kind: str, repairs: int) -> None:
@@ -147,11 +148,9 @@ def _undo_escapes(held: _Text) -> None:
 
 
 def _from_hex(digits: str) -> str:
-    return (
-        ftfy.guess_bytes(bytes.fromhex(digits) + b"\n")[0][:-1]
-        if digits[:4].lower() not in ("fffe", "feff")
-        else ""
-    )
+    data = bytes.fromhex(digits)
+    # The space keeps ftfy from seeing a byte order mark, and the line end an old Mac file.
+    return ftfy.guess_bytes(b" " + data + b"\n")[0][1:-1]
 
 
 def _characters(escapes: re.Match[str]) -> str:
@@ -169,7 +168,7 @@ def _white_space(escapes: re.Match[str]) -> str:
 def _remove_html(held: _Text) -> None:
     if not held.has("<;&"):
         return
-    if ";" in held.text and _HAS_LOST_AMPERSAND.search(held.text):
+    if held.has(_LOST_ENDS) and _HAS_LOST_AMPERSAND.search(held.text):
         held.text = _LOST_AMPERSAND.sub(_with_ampersand, held.text)
     # Among real tags, `&lt;br&gt;` is text. Without any, it is a tag that was escaped.
     if not markup.has_tags(held.text):

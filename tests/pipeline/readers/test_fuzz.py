@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.pipeline.readers.formats import FORMATS
 from phrasemill.text.brackets import read_trees
 from phrasemill.text.decoding import decode
 from phrasemill.text.delimited import parse_number, split_table
@@ -17,6 +18,13 @@ from tests.pipeline.readers.samples import SAMPLES, dump, jsonl, page, read, tar
 SEEDS = {kind: text.encode() for kind, (text, _) in SAMPLES.items()}
 SEEDS |= {"zip": zipped({"a": SEEDS["csv"]}), "tar": tarred({"a": SEEDS["csv"]})[:2048]}
 SEEDS["gz"] = gzip.compress(SEEDS["jsonl"], mtime=0)
+SEEDS |= {
+    "mail": b"From a@b Mon May 3 2021\nSubject: b\nContent-Type: multipart/mixed; boundary=x\n\n--x\n"
+    b"Content-Type: text/html; charset=cp1250\nContent-Transfer-Encoding: base64\n\nPHA+UmFpbi4=\n--x--\n",
+    "subtitles": b"1\n00:00:01,000 --> 00:00:03,000\n<i>Rain</i>\n\n2\n00:03.100 --> 00:05.000\n- fell.\n",
+    "html": b"<nav><a href=a>A</a></nav><main><pre><code>x</code></pre><td>Rain<br>fell.</main>",
+    "markdown": b"---\na: b\n---\n# A\n\n*Rain* [fell](x).\n\n```\nx\n```\n|a|b|\n|-|-|\n|c|d|\n",
+}
 SYNTAX = (
     "{{ }} [[ ]] {| |} | = == '' ''' <ref> </ref> <!-- <nowiki> &#0; &#xD800; \\ud800 ( ) \" , ; < > { } [ ] "
     "{{convert| {{date| {{lang| * : 1 ² -LRB- <P> </DOC> </s> \u200b \xa0 \x85 \u2028 \0 é . '"
@@ -48,7 +56,8 @@ def test_damaged_sample(kind, edits, forced):
     for where, removed, inserted in edits:
         at = int(where * len(data))
         data = data[:at] + inserted + data[at + removed :]
-    check(data, format=kind.split()[0] if forced and kind in SAMPLES else "auto")
+    name = kind.split()[0]
+    check(data, format=name if forced and name in FORMATS else "auto")
 
 
 @pytest.mark.parametrize("space", ["\x85", "\xa0", "\x01"])

@@ -114,6 +114,14 @@ def test_file_that_is_one_record(record):
     assert texts(json.dumps(record, indent=2)) == [f"{FIRST}\n{SECOND}"]
 
 
+def test_article_is_not_lost_to_its_comments():
+    documents, tally = read(
+        json.dumps({"text": f"{FIRST} " * 9, "comments": [{"text": f"{n} {FIRST}"} for n in range(99)]})
+    )
+    assert [document.text for document in documents] == [" ".join([FIRST] * 9)]
+    assert "without 'comments.text'" in next(iter(tally.counts))
+
+
 def test_unclear_list_is_an_error_that_names_the_candidates():
     data = json.dumps({"questions": [{"q": FIRST}], "answers": [{"a": FIRST}, {"a": SECOND}]})
     with pytest.raises(PhrasemillError, match=r"'questions', 'answers'.*corpus\.text_column"):
