@@ -73,7 +73,9 @@ def run_locally(build: Callable[[Any], None], workers: int, lifeline: Path) -> N
             if _failure_file(lifeline).exists():
                 raise RuntimeError(_failure_file(lifeline).read_text(encoding="utf-8"))
             if watch.report:
-                raise WorkerDiedError(watch.report)
+                break
+    if watch.report and (not outcome.done() or outcome.exception()):
+        raise WorkerDiedError(watch.report)
     outcome.result()
 
 
