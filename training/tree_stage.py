@@ -11,7 +11,7 @@ from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.finishing import finished_tensors
 from phrasemill.training.models.tree_fct import TreeFct
 from phrasemill.training.saving import as_array, save_trained
-from phrasemill.training.warm_start import AS_TRAINED
+from phrasemill.training.warm_start import AS_TRAINED, warm_start
 from phrasemill.training.word_stage import fit_word_model
 from phrasemill.workspace import layout
 
@@ -46,4 +46,6 @@ def run(
         **{AS_TRAINED + table: trained[table] for table in ("input", "tree_weights")},
     }
     info["finishing"] = finishing.model_dump()
+    if (warm := warm_start(start, name)) and warm.ancestor.info.get("finishing") == info["finishing"]:
+        warm.limit_served_moves(tensors["input"], vocabulary)
     save_trained(name, "tree-fct", vocabulary, tensors, info, curve)

@@ -13,6 +13,8 @@ from torch import Tensor, nn
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import Dataset, open_dataset
 from phrasemill.model.folder import SavedModel, read_model
+from phrasemill.model.search import unit_rows
+from phrasemill.model.tensors import Floats
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.storage.files import value_digest
@@ -26,6 +28,22 @@ from phrasemill.workspace.lineage import start_folder
 WORD_TABLES = ("input", "output")
 AS_TRAINED = "trained_"
 """Before a tensor's name, the copy that a model keeps if it serves a changed one."""
+_SPREAD_WORDS = 50_000
+_UNDAMPED_SPREAD = 50.0
+
+
+def _damping(vectors: Floats, gain: float) -> Floats:
+    """The matrix that shrinks a move along the principal axes that far outweigh the median one.
+
+    Vectors from little text lie along a few axes. A small move along those reorders all of a query's
+    neighbours in an index of the earlier vectors, and a move across them hardly any.
+    """
+    directions = unit_rows(vectors[:_SPREAD_WORDS]).astype(np.float64)
+    spreads, axes = np.linalg.eigh(directions.T @ directions)
+    # With fewer words than dimensions, the other axes hold nothing.
+    limit = max(_UNDAMPED_SPREAD * gain * np.median(spreads[-len(directions) :]), 1e-12)
+    damping: Floats = ((axes * (limit / np.maximum(spreads, limit))) @ axes.T).astype(np.float32)
+    return damping
 
 
 @dataclass(frozen=True)
@@ -60,20 +78,33 @@ class WarmStart:
         for _, table, rows, values in self._inherited(model, vocabulary):
             table[rows] = values
 
-    def temper(self, model: nn.Module, vocabulary: Vocabulary) -> None:
+    def _kept_shares(self, vocabulary: Vocabulary) -> tuple[Floats, float]:
+        """How much of its move each word keeps, and how much the other weights do."""
+        codes = self.ancestor.vocabulary.codes(vocabulary.words)
+        changes = abs(vocabulary.counts - self.ancestor.vocabulary.counts[codes] * (codes >= 0))
+        changes = self.settings.gain * changes
+        by_word = np.minimum(changes / np.maximum(vocabulary.counts, 1), 1).astype(np.float32)
+        return by_word, min(changes.sum() / vocabulary.counts.sum(), 1.0)
+
+    def limit_moves(self, model: nn.Module, vocabulary: Vocabulary) -> None:
         """After training, draw each word back, the further the less of its evidence has changed.
 
         A week's text would otherwise outweigh all the earlier text on a common word, and an index would
         soon be of no use. New words keep all that they have learned.
         """
-        codes = self.ancestor.vocabulary.codes(vocabulary.words)
-        changes = abs(vocabulary.counts - self.ancestor.vocabulary.counts[codes] * (codes >= 0))
-        by_word, overall = changes / np.maximum(vocabulary.counts, 1), changes.sum() / vocabulary.counts.sum()
+        by_word, overall = self._kept_shares(vocabulary)
         for name, table, rows, values in self._inherited(model, vocabulary):
-            shares = by_word[rows, None] if name in WORD_TABLES else overall
-            table[rows] = values.lerp_(
-                table[rows], table.new_tensor(self.settings.gain * shares).clamp(max=1)
-            )
+            moves = table[rows].sub_(values)
+            if name == "input" and AS_TRAINED + name not in self.ancestor.tensors:
+                moves = moves @ table.new_tensor(_damping(self.ancestor.tensors[name], self.settings.gain))
+            moves *= table.new_tensor(by_word[rows, None] if name in WORD_TABLES else overall)
+            table[rows] = moves.add_(values)
+
+    def limit_served_moves(self, served: Floats, vocabulary: Vocabulary) -> None:
+        """In place, for vectors that are derived anew from the trained ones, which moves every word."""
+        rows = vocabulary.codes(self.ancestor.vocabulary.words)
+        earlier, rows = self.ancestor.tensors["input"][rows >= 0], rows[rows >= 0]
+        served[rows] = earlier + self._kept_shares(vocabulary)[0][rows, None] * (served[rows] - earlier)
 
     def moved_like(self, before: SavedModel, after: SavedModel) -> "WarmStart":
         """For a model built on a word model: its words also move as that model's have since the release."""
@@ -84,7 +115,7 @@ class WarmStart:
             tensors[name] = tensors[name] + (after.tensors[name][new] - before.tensors[name][old]) * shared
         return replace(self, ancestor=replace(self.ancestor, tensors=tensors))
 
-    def lessons(self, data: Dataset, epochs: int, seed: int) -> Dataset:
+    def with_replay(self, data: Dataset, epochs: int, seed: int) -> Dataset:
         """All passes as one data set. Each has every new shard, and the next old ones in a random order."""
         filled = [shard for shard in data.manifest.shards if shard.counts["words"]]
         new = [shard for shard in filled if shard.file not in self.old_shards]
@@ -118,9 +149,9 @@ class WarmStart:
     ) -> LossCurve:
         """In place of `trainers.train`, for a model that has just been made."""
         self.carry_into(model, vocabulary)
-        lessons = self.lessons(data, epochs, training.seed)
-        curve = train(model, lessons, 1, training, self.ancestor.name, resumable=True)
-        self.temper(model, vocabulary)
+        passes = self.with_replay(data, epochs, training.seed)
+        curve = train(model, passes, 1, training, self.ancestor.name, resumable=True)
+        self.limit_moves(model, vocabulary)
         return curve
 
     def info(self) -> Mapping[str, Any]:

@@ -68,12 +68,12 @@ def test_a_phrase_models_words_follow_the_word_model():
     np.testing.assert_allclose(moved["output"], VECTORS + gain, atol=1e-5)
 
 
-def lessons(old, new, replay, epochs=3):
+def replayed(old, new, replay, epochs=3):
     names = [f"old{number}" for number in range(old)] + [f"new{number}" for number in range(new)]
     shards = [Shard(file=name, rows=2, counts={"words": 10}) for name in names]
     data = Dataset(Path(), Manifest(format="", version=1, counts={}, dropped={}, details={}, shards=shards))
     warm = WarmStart(ANCESTOR, frozenset(names[:old]), WarmStartSettings(replay=replay))
-    manifest = warm.lessons(data, epochs, seed=1).manifest
+    manifest = warm.with_replay(data, epochs, seed=1).manifest
     assert manifest.counts["words"] == 10 * len(manifest.shards)
     return Counter(shard.file for shard in manifest.shards)
 
@@ -83,24 +83,46 @@ def lessons(old, new, replay, epochs=3):
     [(40, 2, 1.5, [1] * 9), (40, 2, 0, []), (2, 9, 1, [3, 3]), (0, 2, 1, []), (9, 0, 1, [1])],
 )
 def test_each_pass_has_every_new_shard_and_other_old_ones(old, new, replay, times):
-    seen = lessons(old, new, replay)
+    seen = replayed(old, new, replay)
     assert [seen[f"new{number}"] for number in range(new)] == [3] * new
     assert [count for name, count in seen.items() if name.startswith("old")] == times
 
 
 def test_the_replayed_sample_repeats_but_differs_from_week_to_week():
-    assert lessons(40, 2, 1) == lessons(40, 2, 1)
-    assert len(lessons(40, 2, 1).keys() & lessons(41, 2, 1).keys()) < 2 + 4
+    assert replayed(40, 2, 1) == replayed(40, 2, 1)
+    assert len(replayed(40, 2, 1).keys() & replayed(41, 2, 1).keys()) < 2 + 4
+
+
+def counted(**counts):
+    return Vocabulary([*counts], np.array([*counts.values()]), ["NN"] * len(counts))
 
 
 def test_a_word_keeps_more_of_its_training_the_more_its_count_changed():
-    def vocabulary(**counts):
-        return Vocabulary([*counts], np.array([*counts.values()]), ["NN"] * len(counts))
-
-    tensors = {"input": np.ones((4, 2), np.float32), "other": np.ones((3, 2), np.float32)}
-    old = SavedModel("", "additive", vocabulary(same=100, more=90, less=120, doubled=40), tensors, {})
-    model = nn.ParameterDict({"input": torch.full((5, 2), 11.0), "other": torch.full((3, 2), 11.0)})
-    now = vocabulary(new=10, doubled=90, less=100, more=100, same=100)
-    WarmStart(old, frozenset(), WarmStartSettings(gain=2)).temper(model, now)
-    assert model["input"][:, 0].tolist() == pytest.approx([11, 11, 5, 3, 1])
+    tensors = {"output": np.ones((4, 2), np.float32), "other": np.ones((3, 2), np.float32)}
+    old = SavedModel("", "additive", counted(same=100, more=90, less=120, doubled=40), tensors, {})
+    model = nn.ParameterDict({"output": torch.full((5, 2), 11.0), "other": torch.full((3, 2), 11.0)})
+    now = counted(new=10, doubled=90, less=100, more=100, same=100)
+    WarmStart(old, frozenset(), WarmStartSettings(gain=2)).limit_moves(model, now)
+    assert model["output"][:, 0].tolist() == pytest.approx([11, 11, 5, 3, 1])
     assert model["other"].flatten().tolist() == pytest.approx([1 + 10 * 2 * 90 / 400] * 6)
+
+
+def test_a_move_is_damped_only_along_axes_that_outweigh_the_rest():
+    # 200 words lie on the first axis, and one on each of the others.
+    vectors = np.eye(4, dtype=np.float32)[[0] * 200 + [1, 2, 3]]
+    words = [f"w{number}" for number in range(len(vectors))]
+    old = SavedModel("", "additive", counted(**dict.fromkeys(words, 10)), {"input": vectors}, {})
+    model = nn.ParameterDict({"input": torch.from_numpy(vectors + 1)})
+    WarmStart(old, frozenset(), WarmStartSettings()).limit_moves(model, counted(**dict.fromkeys(words, 20)))
+    moves = model["input"].detach().numpy() - vectors
+    np.testing.assert_allclose(moves, [[0.5 * 50 / 200, 0.5, 0.5, 0.5]] * len(words), atol=1e-6)
+
+
+def test_finished_vectors_move_only_as_far_as_their_counts_have():
+    tensors = {"input": np.ones((3, 2), np.float32)}
+    old = SavedModel("", "additive", counted(same=100, gone=95, more=90), tensors, {})
+    served = np.full((3, 2), 11, np.float32)
+    WarmStart(old, frozenset(), WarmStartSettings()).limit_served_moves(
+        served, counted(new=5, more=100, same=100)
+    )
+    assert served[:, 0].tolist() == pytest.approx([11, 2, 1])
