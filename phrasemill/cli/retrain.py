@@ -52,13 +52,13 @@ def _reproduce(lock: int) -> None:
         raise PhrasemillError("dvc repro", cause, "the next run takes up the work where it stopped")
 
 
-def _attempt(folder: Path) -> dict[str, object]:
+def _attempt(folder: Path, fresh: bool) -> dict[str, object]:
     from phrasemill.retraining.run import retrain
     from phrasemill.workspace.lock import BusyError
 
     try:
         enter_workspace(folder)
-        result = retrain(_reproduce)
+        result = retrain(_reproduce, fresh=fresh)
     except PhrasemillError as error:
         return {"outcome": "busy" if isinstance(error, BusyError) else "failed", "message": str(error)}
     except KeyboardInterrupt:
@@ -71,7 +71,17 @@ def _attempt(folder: Path) -> dict[str, object]:
 
 
 @app.command()
-def retrain(folder: Workspace) -> None:
+def retrain(
+    folder: Workspace,
+    fresh: Annotated[
+        bool,
+        typer.Option(
+            "--fresh",
+            help="Take nothing from earlier releases, so that removed text leaves no trace. "
+            "The release starts a new space: index again.",
+        ),
+    ] = False,
+) -> None:
     """If the input has changed, train a candidate release, and make it current if it passes the gate.
 
     Logs go to standard error, and one line of JSON to standard output. The exit status is 0 (promoted),
@@ -81,7 +91,7 @@ def retrain(folder: Workspace) -> None:
     started, link = time.monotonic(), folder.absolute() / "releases/current"
     summary: dict[str, object] = {"version": _JSON_VERSION, "outcome": None, "message": None}
     summary |= {"current": None, "seconds": None, "quarantined": [], "removed": [], "release": None}
-    summary |= _attempt(folder)
+    summary |= _attempt(folder, fresh)
     summary["current"] = link.readlink().name if link.is_symlink() else None
     summary["seconds"] = round(time.monotonic() - started, 1)
     print(f"retrain: {summary['outcome']}: {summary['message']}", file=sys.stderr, flush=True)
@@ -120,16 +130,16 @@ def releases(
     models = list(dict.fromkeys(name for release in kept for name in release.models))
     rows = [
         [
-            *cells(release.name, _state(release, current), release.created[:10], release.base),
-            *cells(str(release.corpus["sha256"])[:12]),
+            *cells(release.name, _state(release, current), release.created[:10], release.training),
+            *cells(release.base, str(release.corpus["sha256"])[:12]),
             figure(release.words, ",d"),
             *(figure(release.models[name].mean if name in release.models else None) for name in models),
         ]
         for release in kept
     ]
-    columns = ["release", "state", "made", "base", "corpus", "words", *models]
+    columns = ["release", "state", "made", "training", "base", "corpus", "words", *models]
     notes = [f"{release.name}: {reason}" for release in kept for reason in release.reasons]
-    table = Table("releases", "Releases, with mean scores at the gate", columns, [Group("", rows)], notes, 5)
+    table = Table("releases", "Releases, with mean scores at the gate", columns, [Group("", rows)], notes, 6)
     print(as_text(table), end="")
 
 

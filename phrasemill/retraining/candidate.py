@@ -14,10 +14,12 @@ from phrasemill.model.package import CARD_FILE, add_checksums
 from phrasemill.model.tensors import Floats
 from phrasemill.retraining import new_text, store
 from phrasemill.retraining.alignment import align
+from phrasemill.retraining.documents import Documents
 from phrasemill.retraining.drift import measure_drift, write_drift
-from phrasemill.retraining.gate import Gate
+from phrasemill.retraining.gate import Gate, unjudged
 from phrasemill.retraining.inputs import Inputs
 from phrasemill.retraining.record import Alignment, Release
+from phrasemill.retraining.shrinkage import check_shrinkage
 from phrasemill.storage.files import copy_file, write_text
 from phrasemill.workspace import layout
 
@@ -66,22 +68,27 @@ class Candidate:
     def publish(self) -> Release:
         """Judge the workspace's models, and keep them whatever the verdict."""
         settings, (draft, release) = self.inputs.settings, self._draft()
-        for path in [*filter(Path.exists, _KEPT_FILES), *layout.CLUSTERS.iterdir()]:
+        for path in [*filter(Path.exists, _KEPT_FILES), *layout.CLUSTERS.glob("*")]:
             _copy(path, draft)
-        new_text.save_documents(draft)
-        text, faults = None, new_text.Faults()
-        if self.current:
-            text, faults = new_text.check_new_text(
-                self.current, self.inputs.changed_files(self.current), settings
-            )
-        reasons, models = list(faults.reasons), {}
+        documents = Documents.in_workspace(self.inputs.digests)
+        documents.save(draft)
+        text, faults, reasons, models = None, new_text.Faults(), [], {}
         notes = [f"{name} was not measured: {why}" for name, why in self.gate.benchmarks.not_run.items()]
-        for name in settings.packaged_models:
+        if current := self.current:
+            text, faults = new_text.check_new_text(current, self.inputs.changed_files(current), settings)
+            reasons = check_shrinkage(current, documents, self.inputs.digests, settings.gate) + faults.reasons
+            if release.warm and (gone := (~documents.include(Documents.of(current).hashes)).sum()):
+                notes.append(
+                    f"{gone:,} of {current.name}'s documents were removed or edited; "
+                    "the vectors keep their trace until `phrasemill retrain --fresh`"
+                )
+        for name in settings.released_models:
             alignment, fault = self._add_model(name, draft)
             record = self.gate.score(name, draft, self.current, self.kept)
             models[name] = record.model_copy(update={"alignment": alignment})
             objections = [*fault, *self.gate.objections(name, models[name])]
             (reasons if self.gate.judges(name) else notes).extend(objections)
+            notes.extend(unjudged(name, record, self.current))
         findings = {
             "words": open_dataset(layout.DOCUMENTS, schemas.DOCUMENTS).manifest.counts["words"],
             "models": models,

@@ -1,6 +1,7 @@
 """The drift report: how a release differs from the one that was current before it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,17 +16,16 @@ from phrasemill.model.variants import is_content
 from phrasemill.retraining.alignment import rotation_onto, shared_terms
 from phrasemill.retraining.record import Release
 from phrasemill.storage.files import write_json, write_text
-from phrasemill.text.private import may_be_private
 from phrasemill.workspace import layout
 
 REPORT = "drift.md"
 _DATA = "drift.json"
-_LISTED, _SHOWN, _MOVED, _NEIGHBOURS = 1000, 25, 15, 5
+_LISTED, _SHOWN, _MOVED, _NEIGHBOURS, _SEARCHED = 1000, 25, 15, 5, 20
 
 
 class Turnover(BaseModel, frozen=True):
     count: int
-    commonest: dict[str, int]
+    commonest: dict[str, int]  # none of what has vanished, which may come from documents that were removed
 
 
 class Move(BaseModel, frozen=True):
@@ -57,23 +57,23 @@ def _counts(model: Model | None) -> tuple[dict[str, int], dict[str, int]]:
     return dict(words), dict(zip(model.inventory.texts, model.inventory.counts, strict=True))
 
 
-def _only_in(own: Mapping[str, int], other: Mapping[str, int], is_old: bool = False) -> Turnover:
+def _only_in(own: Mapping[str, int], other: Mapping[str, int], listed: int) -> Turnover:
     terms = [term for term in own if term not in other]
-    # An earlier release may be from before private strings were masked.
-    listed = [term for term in terms if not (is_old and may_be_private(term))][:_LISTED]
-    return Turnover(count=len(terms), commonest={term: own[term] for term in listed})
+    return Turnover(count=len(terms), commonest={term: own[term] for term in terms[:listed]})
 
 
-def _moves(old: Model, new: Model) -> list[Move]:
+def _moves(old: Model, new: Model, present: Container[str]) -> list[Move]:
+    """It names only terms that the new release has."""
     terms = shared_terms(old, new)
     keys, before, after = terms.keys, terms.vectors(old), terms.vectors(new)
     # Aligned anew, because the two may have different bases.
     cosines = np.einsum("td,td->t", before, after @ rotation_onto(before, after))
-    rows = [row for row in cosines.argsort(kind="stable") if is_content(keys[row])][:_MOVED]
+    order = (row for row in cosines.argsort(kind="stable") if as_written(keys[row]) in present)
+    rows = islice((row for row in order if is_content(keys[row])), _MOVED)
 
     def neighbours(model: Model, key: str) -> list[str]:
-        found = model.most_similar(Phrase(key.split(" ")), _NEIGHBOURS)
-        return [text for text, _ in found if model is new or not may_be_private(text)]
+        nearest = model.most_similar(Phrase(key.split(" ")), _SEARCHED)
+        return [found.text for found in nearest if found.text in present][:_NEIGHBOURS]
 
     return [
         Move(
@@ -88,24 +88,25 @@ def _moves(old: Model, new: Model) -> list[Move]:
 
 def measure_drift(draft: Path, release: Release, previous: Release | None) -> Drift:
     def model(root: Path, name: str) -> Model:
-        return load(root / layout.MODELS / name)
+        return load(root / layout.MODELS / name, mmap=True)
 
-    # Every release has skip-gram, and its models share their words and phrases.
-    old_words, old_phrases = _counts(model(previous.folder, "skipgram") if previous else None)
-    words, phrases = _counts(model(draft, "skipgram"))
-    moved, scores = {}, {}
+    old_words, old_phrases = _counts(
+        load(previous.folder / previous.any_model, mmap=True) if previous else None
+    )
+    words, phrases = _counts(load(draft / release.any_model, mmap=True))
+    moved, scores, present = {}, {}, {*words, *phrases}
     for name, record in release.models.items():
         if previous and name in previous.models:
-            moved[name] = _moves(model(previous.folder, name), model(draft, name))
+            moved[name] = _moves(model(previous.folder, name), model(draft, name), present)
         before = record.rivals.get(previous.name, {}) if previous else {}
         scores[name] = {
             task: Change(before=before.get(task), after=new) for task, new in record.scores.items()
         }
     terms = {
-        "new words": _only_in(words, old_words),
-        "vanished words": _only_in(old_words, words, is_old=True),
-        "new phrases": _only_in(phrases, old_phrases),
-        "vanished phrases": _only_in(old_phrases, phrases, is_old=True),
+        "new words": _only_in(words, old_words, _LISTED),
+        "vanished words": _only_in(old_words, words, 0),
+        "new phrases": _only_in(phrases, old_phrases, _LISTED),
+        "vanished phrases": _only_in(old_phrases, phrases, 0),
     }
     return Drift(release=release.name, previous=release.previous, terms=terms, moved=moved, scores=scores)
 
@@ -117,6 +118,8 @@ def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[Cell]], t
 def _tables(drift: Drift, release: Release) -> Iterator[Table]:
     if release.reasons:
         yield _table("Why it was rejected", ["reason"], [cells(reason) for reason in release.reasons], 1)
+    if release.notes:
+        yield _table("Notes", ["note"], [cells(note) for note in release.notes], 1)
     rows = []
     for name, changes in drift.scores.items():
         for task, change in changes.items():
@@ -144,6 +147,5 @@ def _tables(drift: Drift, release: Release) -> Iterator[Table]:
 def write_drift(folder: Path, drift: Drift, release: Release) -> None:
     write_json(folder / _DATA, drift.model_dump(mode="json"))
     title = f"{drift.release} against {drift.previous}" if drift.previous else f"{drift.release}, the first"
-    write_text(
-        folder / REPORT, "\n".join([f"# Release {title}\n", *map(as_markdown, _tables(drift, release))])
-    )
+    heading = f"# Release {title}\n\nIts training was {release.training}.\n"
+    write_text(folder / REPORT, "\n".join([heading, *map(as_markdown, _tables(drift, release))]))

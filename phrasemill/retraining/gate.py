@@ -1,21 +1,29 @@
 """The gate's comparison of a candidate's scores with those of earlier releases."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from statistics import fmean
+
+import numpy as np
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.items import Benchmarks
 from phrasemill.evaluation.loading import load_tasks
+from phrasemill.evaluation.scores import TaskScores
 from phrasemill.evaluation.scoring import Row, score_rows
-from phrasemill.model.model import load
+from phrasemill.evaluation.statistics import FEWEST_ITEMS
+from phrasemill.model.folder import SavedModel
+from phrasemill.model.model import Model, load
 from phrasemill.records.tasks import Task
-from phrasemill.retraining.record import ModelRecord, Release
+from phrasemill.retraining.record import Loss, ModelRecord, Release
 from phrasemill.settings.retraining import GateSettings
 from phrasemill.workspace import layout
 
-Scores = Mapping[str, float | None]
+_CANDIDATE, _CHANCE = "candidate", "chance"
+_CHANCE_DIMENSION = 100
+_PAIRS = "pairs:"
 
 
 @dataclass(frozen=True)
@@ -31,50 +39,102 @@ class Gate:
             raise PhrasemillError(
                 "gate.tasks", "the gate has nothing to measure", "list a task or gate.pairs"
             )
-        return cls(settings, *load_tasks(settings.tasks, {f"pairs:{path}": path for path in settings.pairs}))
+        return cls(settings, *load_tasks(settings.tasks, {_PAIRS + path: path for path in settings.pairs}))
 
     def judges(self, model: str) -> bool:
         return model in (self.settings.models or [model])
 
     def score(self, model: str, draft: Path, current: Release | None, kept: Sequence[Release]) -> ModelRecord:
         """Earlier releases are scored again, so all meet the same items however the tasks have changed."""
+        # A space that has been left behind sets no bar, or its best release could never be removed.
         folders = {
-            release.name: release.folder for release in kept if release.passed and model in release.models
+            release.name: release.folder / layout.MODELS / model
+            for release in kept
+            if release.passed and model in release.models and release.base == (current or release).base
         }
-        rows = (
-            Row(name, load(root / layout.MODELS / model)) for name, root in {"": draft, **folders}.items()
+        candidate = load(draft / layout.MODELS / model, mmap=True)
+        rows = chain(
+            [Row(_CANDIDATE, candidate), Row(_CHANCE, _untrained(candidate))],
+            (Row(name, load(folder, mmap=True)) for name, folder in folders.items()),
         )
-        scores: dict[str, dict[str, float | None]] = {name: {} for name in ("", *folders)}
-        for task in score_rows(rows, self.tasks, self.benchmarks):
-            for name, own in scores.items():
-                value = None if task.not_run else task.rows[name].value
-                own[task.name] = None if value is None else round(value, 2)
-        candidate = scores.pop("")
-        # Each rival's lead is taken over the tasks that both have a score on.
-        best = max(reversed(scores), key=lambda name: _mean_loss(candidate, scores[name]), default=None)
-        rivals = {name: own for name, own in scores.items() if name in (best, current and current.name)}
-        return ModelRecord(scores=candidate, rivals=rivals, best=best)
+        tasks = score_rows(rows, self.tasks, self.benchmarks)
+        losses = {name: dict(_losses(tasks, name)) for name in folders}
+        best = max(reversed(losses), key=lambda name: _total(losses[name]).points, default=None)
+        rivals = [name for name in folders if name in (best, current and current.name)]
+        return ModelRecord(
+            scores=_scores(tasks, _CANDIDATE),
+            chance=_scores(tasks, _CHANCE),
+            rivals={name: _scores(tasks, name) for name in rivals},
+            losses={name: losses[name] for name in rivals},
+            best=best,
+        )
 
     def objections(self, model: str, record: ModelRecord) -> Iterator[str]:
-        if record.mean is None:
-            yield f"{model}: the gate could measure nothing (gate.tasks, gate.pairs)"
-            return
-        for rival, theirs in record.rivals.items():
-            if (loss := _mean_loss(record.scores, theirs)) > self.settings.max_mean_loss:
-                yield f"{model}: its mean score is {loss:.2f} below {rival}'s (gate.max_mean_loss)"
-            for task, own in record.scores.items():
-                other = theirs[task]
-                if other is not None and (own is None or other - own > self.settings.max_task_loss):
-                    score = "has no score" if own is None else f"scores {own:.1f}"
-                    yield f"{model}: it {score} on {task}, and {rival} {other:.1f} (gate.max_task_loss)"
+        """Each ends with the setting that would lift it."""
         if (fit := record.alignment) and fit.overlap < self.settings.min_overlap:
             yield (
                 f"{model}: its queries find {fit.overlap:.1%} of the neighbours in {fit.base}'s index "
                 "(gate.min_overlap; if you can index again, set releases.base to new)"
             )
+        if record.mean is None:
+            yield f"{model}: the gate could measure nothing (gate.tasks, gate.pairs)"
+            return
+        for rival, losses in record.losses.items():
+            theirs, total = record.rivals[rival], _total(losses)
+            # A task that says nothing counts as a draw, so that the others are held to no stricter limit.
+            count = sum(None not in (own, theirs[task]) for task, own in record.scores.items()) or 1
+            if (least := total.least / count) > self.settings.max_mean_loss:
+                yield (
+                    f"{model}: its mean score is {total.points / count:.2f} below {rival}'s, "
+                    f"of which {least:.2f} is beyond noise (gate.max_mean_loss)"
+                )
+            for task, loss in losses.items():
+                if loss is None:
+                    listed = "gate.pairs" if task.startswith(_PAIRS) else "gate.tasks"
+                    yield f"{model}: it has no score on {task}, and {rival} {theirs[task]:.1f} ({listed})"
+                elif loss.least > self.settings.max_task_loss:
+                    yield (
+                        f"{model}: it scores {record.scores[task]:.1f} on {task}, {loss.points:.2f} below "
+                        f"{rival}, of which {loss.least:.2f} is beyond noise (gate.max_task_loss)"
+                    )
 
 
-def _mean_loss(own: Scores, theirs: Scores) -> float:
-    pairs = ((own[task], theirs[task]) for task in own)
-    losses = [other - score for score, other in pairs if score is not None and other is not None]
-    return round(fmean(losses), 6) if losses else float("-inf")
+def unjudged(model: str, record: ModelRecord, current: Release | None) -> Iterator[str]:
+    """A note on the tasks that could not have stopped this model."""
+    if current and current.name in record.losses:
+        scored = [task for task, score in record.rivals[current.name].items() if score is not None]
+        if tasks := [task for task in scored if task not in record.losses[current.name]]:
+            yield (
+                f"{model} was not judged on {', '.join(tasks)}, where {current.name} does not clearly beat "
+                f"random word vectors, or has under {FEWEST_ITEMS} items"
+            )
+
+
+def _untrained(model: Model) -> Model:
+    """What chance gives on any task. On pairs of texts that is far above 0, because they share words."""
+    shape = (len(model.vocabulary), _CHANCE_DIMENSION)
+    vectors = np.random.default_rng(0).standard_normal(shape, np.float32)
+    return Model(SavedModel(_CHANCE, "additive", model.vocabulary, {"input": vectors}, {}))
+
+
+def _scores(tasks: Sequence[TaskScores], row: str) -> dict[str, float | None]:
+    values = {task.name: None if task.not_run else task.rows[row].value for task in tasks}
+    return {name: None if value is None else round(value, 2) for name, value in values.items()}
+
+
+def _losses(tasks: Sequence[TaskScores], rival: str) -> Iterator[tuple[str, Loss | None]]:
+    """On the tasks where the rival is above chance. None where only the rival has a score."""
+    for task in tasks:
+        if task.not_run or not (score := task.rows[rival]).interval:
+            continue
+        # Random vectors of the candidate's words have no score where it knows none.
+        lead = score.against[_CHANCE].low if _CHANCE in score.against else score.interval[0]
+        if lead > 0:
+            gap = score.against.get(_CANDIDATE)
+            yield task.name, gap and Loss(points=round(gap.value, 2), noise=round(gap.value - gap.low, 2))
+
+
+def _total(losses: Mapping[str, Loss | None]) -> Loss:
+    """The tasks' noises are taken to be independent."""
+    known = [loss for loss in losses.values() if loss]
+    return Loss(points=sum(loss.points for loss in known), noise=math.hypot(*(loss.noise for loss in known)))

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from phrasemill.pipeline.sources import CorpusFile, list_corpus, short_digest
-from phrasemill.pipeline.sources.fingerprint import corpus_fingerprint, refresh_corpus
+from phrasemill.pipeline.sources.fingerprint import corpus_fingerprint
 from phrasemill.retraining.record import Release
 from phrasemill.settings import Settings
 from phrasemill.settings.file import render_settings
@@ -22,6 +22,15 @@ _FILES = "corpus.json"
 _NAMESAKE_MARK = re.compile("~[0-9a-f]{8}$")
 
 
+def plain_name(name: str) -> str:
+    return _NAMESAKE_MARK.sub("", name)
+
+
+def files_of(release: Release) -> dict[str, str]:
+    """Each corpus file's digest, by name."""
+    return dict(json.loads((release.folder / _FILES).read_bytes()))
+
+
 @dataclass(frozen=True)
 class Inputs:
     settings: Settings
@@ -30,8 +39,7 @@ class Inputs:
 
     @classmethod
     def of(cls, settings: Settings) -> "Inputs":
-        """Asks servers whether their files have changed."""
-        refresh_corpus(settings.corpus, must_answer=True)
+        """Remote files are taken as they were last fetched."""
         return cls(settings, corpus_fingerprint(settings.corpus), outside_digests(settings))
 
     @cached_property
@@ -39,16 +47,20 @@ class Inputs:
         """Each corpus file with its digest."""
         return {file: short_digest(file) for file in list_corpus(self.settings.corpus, refresh=False).files}
 
+    @property
+    def digests(self) -> dict[str, str]:
+        return {file.name: digest for file, digest in self.files.items()}
+
     def save(self, folder: Path) -> None:
         write_text(folder / layout.PARAMS, render_settings(self.settings))
-        write_json(folder / _FILES, {file.name: digest for file, digest in self.files.items()})
+        write_json(folder / _FILES, self.digests)
 
     def changed_files(self, release: Release) -> dict[CorpusFile, bool]:
         """The files that differ from a release's, and whether each is new, rather than edited."""
-        old = json.loads((release.folder / _FILES).read_bytes())
-        names = {_NAMESAKE_MARK.sub("", name) for name in old}
+        old = files_of(release)
+        names = set(map(plain_name, old))
         changed = (file for file, own in self.files.items() if old.get(file.name) != own)
-        return {file: _NAMESAKE_MARK.sub("", file.name) not in names for file in changed}
+        return {file: plain_name(file.name) not in names for file in changed}
 
     def changes(self, release: Release) -> list[str]:
         """What would make a new candidate, or its verdict, differ from this one."""

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from statistics import fmean
 
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.workspace import layout
@@ -23,9 +23,22 @@ class Alignment(BaseModel, frozen=True):
     terms: int
 
 
+class Loss(BaseModel, frozen=True):
+    """Points below a rival, and how far their 95% interval reaches down from there."""
+
+    points: float
+    noise: float
+
+    @property
+    def least(self) -> float:
+        return round(self.points - self.noise, 6)
+
+
 class ModelRecord(BaseModel, frozen=True):
     scores: dict[str, float | None]
+    chance: dict[str, float | None] = {}  # the scores of random word vectors
     rivals: dict[str, dict[str, float | None]] = {}  # the current and the best release, on the same items
+    losses: dict[str, dict[str, Loss | None]] = {}  # by rival, on the tasks where it is above chance
     best: str | None = None
     alignment: Alignment | None = None  # None where the model starts a space
 
@@ -53,7 +66,7 @@ class Release(BaseModel, frozen=True):
     corpus: dict[str, object]  # its fingerprint
     outside: dict[str, str]  # digests of the other files that settings name, by setting
     previous: str | None  # current when this was made
-    start: str | None
+    start: str | None  # the release that its training went on from
     base: str
     words: int | None = None
     models: dict[str, ModelRecord] = {}  # none if the corpus could not be read
@@ -62,6 +75,20 @@ class Release(BaseModel, frozen=True):
     offenders: dict[str, str] = {}  # new files at fault, with their digests
     notes: list[str] = []
     is_final: bool = True  # false if the same input deserves another try
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def warm(self) -> bool:
+        return self.start is not None
+
+    @property
+    def training(self) -> str:
+        return f"warm from {self.start}" if self.warm else "fresh"
+
+    @property
+    def any_model(self) -> Path:
+        """Within its folder. A release's models share their words and phrases."""
+        return layout.MODELS / next(iter(self.models))
 
     @property
     def passed(self) -> bool:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.pipeline.sources.fingerprint import refresh_corpus
 from phrasemill.retraining import store
 from phrasemill.retraining.inputs import Inputs
 from phrasemill.retraining.record import Release
 from phrasemill.settings import Settings
 from phrasemill.settings.file import check_inputs_are_safe, load_settings
 from phrasemill.settings.pinning import pin
-from phrasemill.settings.retraining import NEW_BASE
+from phrasemill.settings.retraining import NEW_BASE, GateSettings
 from phrasemill.workspace import layout
 from phrasemill.workspace.upgrade import check_nothing_is_frozen, upgrade
 
@@ -28,8 +29,11 @@ def _say(message: str) -> None:
     print(f"retrain: {message}", file=sys.stderr, flush=True)
 
 
-def retrain(reproduce: Callable[[int], None]) -> Result:
-    """`reproduce` runs the pipeline. It is given the lock's descriptor, for its process to hold too."""
+def retrain(reproduce: Callable[[int], None], *, fresh: bool = False) -> Result:
+    """`reproduce` runs the pipeline. It is given the lock's descriptor, for its process to hold too.
+
+    With `fresh`, a candidate is made whatever has changed, and takes nothing from an earlier release.
+    """
     with store.locked() as lock:
         for change in upgrade():
             _say(change)
@@ -38,55 +42,78 @@ def retrain(reproduce: Callable[[int], None]) -> Result:
             _say(f"finished the promotion of {resumed.name}, which was interrupted")
         settings = load_settings(layout.PARAMS)
         check_inputs_are_safe(settings, layout.PARAMS.parent)
-        inputs, current = Inputs.of(settings), store.current_release()
-        if settled := inputs.settled_by(current, store.all_releases()):
+        refresh_corpus(settings.corpus, must_answer=True)
+        inputs, current = Inputs.of(_afresh(settings) if fresh else settings), store.current_release()
+        if not fresh and (settled := inputs.settled_by(current, store.all_releases())):
             result = _promoted(resumed) if resumed else _unchanged(settled, current)
         else:
             result = _try_candidate(inputs, current, lambda: reproduce(lock))
         return result._replace(removed=store.prune(load_settings(layout.PARAMS)))
 
 
+def _afresh(settings: Settings) -> Settings:
+    """A rotation onto the base would be fitted to vectors of the old text, so this starts a space too."""
+    sections = {
+        "warm_start": settings.warm_start.model_copy(update={"enabled": False}),
+        "releases": settings.releases.model_copy(update={"base": NEW_BASE}),
+    }
+    return settings.model_copy(update=sections)
+
+
 def _promoted(release: Release) -> Result:
-    return Result("promoted", f"{release.name} is now current", release)
+    message = f"{release.name} is now current; its training was {release.training}"
+    if release.previous and release.base == release.name:
+        message += ", and it starts a new space, so index again"
+    return Result("promoted", message, release)
 
 
 def _unchanged(settled: Release, current: Release | None) -> Result:
     fate = "is current" if settled == current else "was rolled back" if settled.passed else "was rejected"
-    return Result("unchanged", f"nothing has changed since {settled.name}, which {fate}", settled)
+    reasons = "".join(f"; {reason}" for reason in settled.reasons[:1])
+    return Result("unchanged", f"nothing has changed since {settled.name}, which {fate}{reasons}", settled)
 
 
 def _try_candidate(inputs: Inputs, current: Release | None, reproduce: Callable[[], None]) -> Result:
     # A run with nothing to do need not wait for these to load.
     from phrasemill.retraining.candidate import Candidate
     from phrasemill.retraining.gate import Gate
+    from phrasemill.retraining.provenance import Plan, starting_from
 
     kept = store.all_releases()
     base, gate = _base(inputs.settings, current, kept), Gate.of(inputs.settings.gate)
-    if current:
-        _say(f"changed since {current.name}: {', '.join(inputs.changes(current)) or 'releases.base'}")
-    pin(layout.PARAMS, "warm_start.release", _start(inputs, current, kept))
-    settings = load_settings(layout.PARAMS)
-    candidate = Candidate(Inputs(settings, inputs.corpus, inputs.outside), gate, current, base, kept)
+    if current and (changes := inputs.changes(current)):
+        _say(f"changed since {current.name}: {', '.join(changes)}")
+    start = _start(inputs, current, kept)
+    pin(layout.PARAMS, "warm_start.release", start)
+    plan = Plan.of(starting_from(inputs.settings, start))
     # Listed now: a file that arrives or changes during the run must still be new to the next one.
-    _say(f"the corpus has {len(candidate.inputs.files):,} files")
+    _say(f"the corpus has {len(plan.inputs.files):,} files")
     try:
         reproduce()
     except PhrasemillError:
-        if not (release := candidate.publish_unreadable()):
+        if not (release := Candidate(plan.inputs, gate, current, base, kept).publish_unreadable()):
             raise
     else:
         _say("aligning and judging the candidate")
-        release = candidate.publish()
+        release = Candidate(plan.as_run(), gate, current, base, kept).publish()
     for line in [*release.notes, *release.reasons]:
         _say(line)
     if store.complete_promotion():
         return _promoted(release)
-    offenders = release.offenders if settings.gate.quarantine else {}
-    if offenders:
+    return _rejected(release, current, inputs.settings.gate)
+
+
+def _rejected(release: Release, current: Release | None, gate: GateSettings) -> Result:
+    stays = f"{current.name} stays current" if current else "there is no current release"
+    message = f"{release.name} was rejected, and {stays}"
+    if offenders := release.offenders if gate.quarantine else {}:
         pin(layout.PARAMS, "corpus.quarantine", load_settings(layout.PARAMS).corpus.quarantine | offenders)
         _say(f"added to corpus.quarantine: {', '.join(offenders)}")
-    stays = f"{current.name} stays current" if current else "there is no current release"
-    return Result("rejected", f"{release.name} was rejected, and {stays}", release, list(offenders))
+        message += "; whatever the gate's limits, files in corpus.quarantine are skipped until they change"
+    blamed = {reason.partition(":")[0] for reason in release.reasons}
+    if blamed < set(gate.models or release.models):
+        message += f"; if you do not serve {', '.join(sorted(blamed))}, list only the others in gate.models"
+    return Result("rejected", message, release, list(offenders))
 
 
 def _base(settings: Settings, current: Release | None, kept: Sequence[Release]) -> Release | None:

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -91,9 +92,13 @@ def complete_promotion() -> Release | None:
         return None
     release = read_release(layout.RELEASES / _PROMISED.readlink().name)
     pin(layout.PARAMS, "releases.base", release.base)
+    _switch()
+    return release
+
+
+def _switch() -> None:
     _PROMISED.replace(CURRENT)
     _flush(layout.RELEASES)
-    return release
 
 
 def roll_back(name: str | None) -> Release:
@@ -111,7 +116,12 @@ def roll_back(name: str | None) -> Release:
         raise PhrasemillError(name, "it was rejected", f"{remedy}, or loosen the gate and retrain")
     _PROMISED.unlink(missing_ok=True)
     _PROMISED.symlink_to(name)
-    complete_promotion()
+    try:
+        complete_promotion()
+    except (PhrasemillError, OSError) as error:
+        # Going back is urgent, and the edit that broke params.yaml may be the very reason for it.
+        _switch()
+        print(f"warning: {error}. Then set releases.base to {kept[name].base}.", file=sys.stderr)
     return kept[name]
 
 

@@ -3,8 +3,6 @@
 import json
 import shutil
 import threading
-from contextlib import chdir
-from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
@@ -12,69 +10,30 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.stats import ortho_group
-from typer.testing import CliRunner
 
-from phrasemill.cli.main import app
 from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.items import Benchmarks
-from phrasemill.model.folder import read_model, save_model
+from phrasemill.model.folder import read_model
 from phrasemill.retraining import store
 from phrasemill.retraining.run import retrain
 from phrasemill.settings.file import load_settings
-from phrasemill.settings.pinning import pin
+from phrasemill.training.finishing import finished_tensors
 from phrasemill.workspace.changes import usable_start
 from tests.retraining.workspace import (
-    TOY_SETTINGS,
+    change,
+    command,
     drift_of,
+    misplacing,
     no_work,
     released,
     run_stages,
-    write_pairs,
+    week,
+    write_fingerprints,
     write_topics,
-    write_workspace,
 )
 
 PARAMS = Path("params.yaml")
-change = partial(pin, PARAMS)
-
-
-@pytest.fixture(scope="module")
-def first(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("first")
-    write_workspace(folder, [*TOY_SETTINGS, "phrase_models=[fct-lm]"])
-    with chdir(folder):
-        write_pairs("pairs.csv")
-        for number in range(3):
-            write_topics(f"corpus/old{number}.mrg", 12, number)
-        assert retrain(run_stages).outcome == "promoted"
-    return folder
-
-
-@pytest.fixture(autouse=True)
-def _workspace(first, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(first, tmp_path / "workspace", symlinks=True))
-
-
-def week(edit=lambda vectors: vectors):
-    """The corpus grows, and in place of training the vectors of v1's skip-gram are edited."""
-    Path(f"corpus/{store.next_name()}.txt").write_text("More text.")
-    saved = read_model(Path("releases/v1/models/skipgram"))
-    saved = replace(saved, tensors={"input": edit(saved.tensors["input"].copy()).astype(np.float32)})
-    return retrain(lambda _: save_model(Path("models/skipgram"), **vars(saved)))
-
-
-def misplacing(*words):
-    """An edit that turns words away from their topics."""
-
-    def edit(vectors):
-        vectors[released("skipgram", "v1").vocabulary.codes(words)] *= -1
-        return vectors
-
-    return edit
-
-
-def command(*arguments):
-    return CliRunner().invoke(app, [arguments[0], ".", *arguments[1:]], catch_exceptions=False).stdout
+pytestmark = pytest.mark.usefixtures("with_a_release")
 
 
 def test_a_new_term_can_be_queried_and_a_week_without_news_does_no_work():
@@ -83,7 +42,6 @@ def test_a_new_term_can_be_queried_and_a_week_without_news_does_no_work():
     pairs = [(adjective, noun) for adjective in ("fast", "rusty") for noun in ("car", "truck")]
     Path("corpus/pumps.mrg").write_text("".join(tree.format(*pair) for pair in pairs) * 50)
     write_topics("corpus/more.mrg", 6, 9)
-    change("gate.max_unknown_rise", 0.3)
     second = retrain(run_stages)
     assert (second.outcome, second.release.start, second.release.base) == ("promoted", "v1", "v1")
     for name in ("skipgram", "fct-lm"):
@@ -115,7 +73,7 @@ def test_a_new_term_can_be_queried_and_a_week_without_news_does_no_work():
 def test_a_regression_blocks_promotion_until_the_gate_is_loosened():
     result = week(misplacing("car", "gem", "hill"))
     assert (result.outcome, store.current_release().name, result.quarantined) == ("rejected", "v1", [])
-    assert any("below v1's (gate.max_mean_loss)" in reason for reason in result.release.reasons)
+    assert any(reason.endswith("is beyond noise (gate.max_mean_loss)") for reason in result.release.reasons)
     drift = drift_of("v2")
     assert {move["term"] for move in drift["moved"]["skipgram"][:3]} == {"car", "gem", "hill"}
     assert all(not {*move["before"]} & {*move["after"]} for move in drift["moved"]["skipgram"][:3])
@@ -123,8 +81,9 @@ def test_a_regression_blocks_promotion_until_the_gate_is_loosened():
     assert score["after"] < score["before"] - 8
     assert "v2: skipgram: its mean score" in command("releases")
     assert "v2, which was rejected" in retrain(no_work).message
+    assert "if you do not serve skipgram, list only the others in gate.models" in result.message
     change("gate.models", ["fct-lm"])
-    assert retrain(lambda _: None).outcome == "promoted"
+    assert retrain(write_fingerprints).outcome == "promoted"
 
 
 def test_small_losses_cannot_add_up():
@@ -135,7 +94,7 @@ def test_small_losses_cannot_add_up():
     results = [week(misplacing(*["car", "gem", "hill"][:count])) for count in (1, 2, 3)]
     (last, *_) = [result.release for result in results if result.outcome == "rejected"]
     assert last.previous != "v1"
-    assert [reason.split("below ")[1] for reason in last.reasons] == ["v1's (gate.max_mean_loss)"]
+    assert [reason.split("below ")[1][:4] for reason in last.reasons] == ["v1's"]
 
 
 def test_every_release_is_aligned_to_the_base_even_if_its_pin_is_lost():
@@ -153,7 +112,7 @@ def test_another_dimension_needs_a_new_base():
     assert (result.outcome, result.release.start) == ("rejected", None)
     assert "does not share v1's dimension" in result.release.reasons[0]
     change("releases.base", "new")
-    assert retrain(lambda _: None).release.base == load_settings(PARAMS).releases.base == "v3"
+    assert retrain(write_fingerprints).release.base == load_settings(PARAMS).releases.base == "v3"
     assert released("fct-lm").dimension == 12
     assert retrain(no_work).outcome == "unchanged"
 
@@ -178,7 +137,9 @@ def test_bad_files_are_named_and_only_new_ones_are_quarantined():
     with Path("corpus/old0.mrg").open("a") as grown:
         grown.write(noise * 20)
     for number in range(8):
-        Path(f"corpus/small{number}.mrg").write_text(f"(S (NN z{number}) (NN car))\n" * 15)
+        Path(f"corpus/small{number}.mrg").write_text(
+            "".join(f"(S (NN z{number}x{n}) (NN car))\n" for n in range(15))
+        )
     Path("corpus/small.mrg").write_text("(S (NN gem) (NN car))\n")
     Path("corpus/empty.jsonl").write_text('{"text": ""}\n' * 30)
     write_topics("corpus/good.mrg", 3, 7)
@@ -200,8 +161,8 @@ def test_a_gate_that_measures_nothing_does_not_pass(monkeypatch):
         retrain(no_work)
     change("gate.tasks", ["rg"])
     unreachable = Benchmarks({}, {"rg": "it could not be reached"})
-    monkeypatch.setattr("phrasemill.retraining.gate.fetch_benchmarks", lambda _: unreachable)
-    assert [retrain(lambda _: None).outcome for _ in "12"] == ["rejected", "rejected"]
+    monkeypatch.setattr("phrasemill.evaluation.benchmarks.fetch_benchmarks", lambda _: unreachable)
+    assert [retrain(write_fingerprints).outcome for _ in "12"] == ["rejected", "rejected"]
 
 
 def test_the_pin_moves_with_the_text_and_not_with_a_promotion():
@@ -209,10 +170,10 @@ def test_the_pin_moves_with_the_text_and_not_with_a_promotion():
     used = usable_start(load_settings(Path("releases/v2/params.yaml")))
     assert usable_start(load_settings(PARAMS)) == used
     change("inventory.min_count", 4)
-    assert retrain(lambda _: None).release.start == "v1"
+    assert retrain(write_fingerprints).release.start == "v1"
     assert week().release.start == "v3"
     change("warm_start.enabled", False)
-    assert retrain(lambda _: None).release.start is None
+    assert retrain(write_fingerprints).release.start is None
     change("warm_start.enabled", True)
     change("gate.max_task_loss", 9)
     assert retrain(no_work).outcome == "unchanged"
@@ -223,9 +184,9 @@ def test_a_change_on_a_server_is_noticed(tmp_path):
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         change("corpus.sources", ["corpus", f"http://127.0.0.1:{server.server_port}/feed.txt"])
-        outcomes = [retrain(lambda _: None).outcome, retrain(no_work).outcome]
+        outcomes = [retrain(write_fingerprints).outcome, retrain(no_work).outcome]
         (tmp_path / "feed.txt").write_text("One week. And the next.")
-        outcomes.append(retrain(lambda _: None).outcome)
+        outcomes.append(retrain(write_fingerprints).outcome)
         server.shutdown()
     assert outcomes == ["promoted", "unchanged", "promoted"]
 
@@ -250,6 +211,71 @@ def test_a_file_that_arrives_during_a_run_is_new_to_the_next():
     # This file's own share of broken records is too high, but not the corpus's.
     Path("corpus/sound.jsonl").write_text('{"text": "The car passed."}\n' * 10 + "{oops\n")
     assert retrain(run_stages).quarantined == ["late.bin"]
+
+
+def test_a_file_that_arrives_as_a_run_begins_is_recorded_with_it():
+    def deliver_first(lock):
+        Path("corpus/early.txt").write_text("The car passed.")
+        write_fingerprints(lock)
+
+    change("inventory.min_count", 4)
+    assert retrain(deliver_first).outcome == "promoted"
+    assert "early.txt" in Path("releases/v2/corpus.json").read_text()
+    assert retrain(no_work).outcome == "unchanged"
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "named"),
+    [
+        ("skipgram.window", 2, "skipgram.window"),
+        ("warm_start.release", None, "the release to start from"),
+        ("tree_models", [], "tree_models"),
+        (None, None, "the corpus"),
+    ],
+)
+def test_an_edit_that_only_the_pipeline_saw_gives_no_release(key, value, named):
+    def run_between_two_edits(lock):
+        saved = {path: path.read_bytes() for path in (PARAMS, Path("corpus/old0.mrg"))}
+        change(key, value) if key else write_topics("corpus/old0.mrg", 6, 0)
+        write_fingerprints(lock)
+        for path, content in saved.items():
+            path.write_bytes(content)
+
+    write_topics("corpus/more.mrg", 3, 9)
+    with pytest.raises(PhrasemillError, match=f"{named}.* changed as the run began"):
+        retrain(run_between_two_edits)
+    assert store.next_name() == "v2"
+    assert retrain(write_fingerprints).outcome == "promoted"
+
+
+def test_an_edit_after_the_last_stage_belongs_to_the_next_release():
+    def edit_afterwards(lock):
+        write_fingerprints(lock)
+        change("inventory.min_count", 4)
+
+    write_topics("corpus/more.mrg", 3, 9)
+    retrain(edit_afterwards)
+    assert load_settings(Path("releases/v2/params.yaml")).inventory.min_count == 3
+    assert retrain(write_fingerprints).release.name == "v3"
+
+
+@pytest.mark.parametrize("mistake", ["skipgrm: {epocs: 3}\n", "gate: [\n"])
+def test_a_rollback_works_whatever_is_wrong_with_the_settings(mistake):
+    assert week().outcome == "promoted"
+    PARAMS.write_text(broken := PARAMS.read_text() + mistake)
+    assert command("rollback") == "v1 is now current, in place of v2.\n"
+    assert (store.current_release().name, PARAMS.read_text()) == ("v1", broken)
+    assert "rolled back" in command("releases")
+
+
+def test_a_change_to_the_finishing_is_served_in_full():
+    change("finishing.whitening", 1)
+    write_topics("corpus/more.mrg", 3, 9)
+    assert retrain(run_stages).release.warm
+    saved = read_model(Path("models/tree-fct"))
+    trained = {"input": saved.tensors["trained_input"], "output": saved.tensors["output"]}
+    expected = finished_tensors(trained, saved.vocabulary, load_settings(PARAMS).finishing)
+    np.testing.assert_allclose(saved.tensors["input"], expected["input"], atol=1e-5)
 
 
 def test_cleaning_a_wiki_page_is_not_a_drop():

@@ -1,4 +1,4 @@
-"""Five weeks on Wikipedia text, judged by MEN and the STS Benchmark."""
+"""Weeks of real text under the default gate."""
 
 import codecs
 import json
@@ -12,7 +12,6 @@ from phrasemill.retraining import store
 from phrasemill.retraining.run import retrain
 from tests.retraining.workspace import drift_of, is_killed, no_work, released, run_stages, write_workspace
 
-# Scores on so little text are noisy, hence the wide tolerances.
 SETTINGS = [
     "parser.models=fast",
     "corpus.shard_words=15000",
@@ -22,7 +21,6 @@ SETTINGS = [
     "skipgram={epochs: 10, subsample: 0.001}",
     "tree_models=[]",
     "clusters.count=20",
-    "gate={max_mean_loss: 3, max_task_loss: 5}",
 ]
 
 
@@ -73,3 +71,23 @@ def test_five_weeks(real_data, tmp_path, monkeypatch):
     resumed = retrain(no_work)
     assert (resumed.outcome, store.current_release().name) == ("promoted", "v5")
     assert all(model.alignment.base == "v1" for model in resumed.release.models.values())
+
+
+def test_a_hundred_more_abstracts_are_promoted_with_every_default_model(real_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("PHRASEMILL_DATA", str(real_data))
+    monkeypatch.chdir(tmp_path)
+    write_workspace(tmp_path, ["parser.models=fast"])
+
+    def deliver_abstracts(name):
+        lines = (real_data / f"jobs/ncbi_disease/NCBI{name}set_corpus.txt").read_text().splitlines()
+        texts = (line.split("|a|")[1] for line in lines if "|a|" in line)
+        Path(f"corpus/{name}.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+
+    for name in ("train", "develop"):
+        deliver_abstracts(name)
+    assert retrain(run_stages).release.words == pytest.approx(130_000, rel=0.1)
+    deliver_abstracts("test")
+    second = retrain(run_stages).release
+    assert (second.reasons, second.warm, second.new_text.documents) == ([], True, 100)
+    assert {"cbow", "tree-fct"} <= second.models.keys()
+    assert all(model.alignment.overlap > 0.9 for model in second.models.values())

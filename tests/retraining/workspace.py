@@ -5,17 +5,31 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
+from typer.testing import CliRunner
+
 import phrasemill
+from phrasemill.cli.main import app
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
+from phrasemill.model.folder import read_model, save_model
+from phrasemill.retraining import store
+from phrasemill.retraining.run import retrain
 from phrasemill.settings.file import load_settings, render_settings
+from phrasemill.settings.pinning import pin
 from phrasemill.settings.profiles import profile_settings
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.text.brackets import format_tree
 from phrasemill.workspace import layout
+from phrasemill.workspace.changes import usable_start
+from phrasemill.workspace.declaration import fingerprint_path
+from phrasemill.workspace.fingerprints import fingerprint_of
 from phrasemill.workspace.running import run_stage
+from phrasemill.workspace.stages import planned_jobs
 from tests.samples import TOPICS, topic_documents
 
 TOY_SETTINGS = [
@@ -70,11 +84,22 @@ def write_pairs(path):
     write_text(Path(path), "".join(f"{a},{b},{int(x == y)}\n" for (a, x), (b, y) in combinations(nouns, 2)))
 
 
+def write_fingerprints(_lock=None):
+    """In place of a run, where the workspace's models are to stay as they are."""
+    settings = load_settings(layout.PARAMS)
+    start, _ = usable_start(settings)
+    shutil.rmtree(layout.FINGERPRINTS, ignore_errors=True)
+    for job in planned_jobs(settings):
+        if job.stage.shapes_models:
+            write_json(fingerprint_path(job.name), fingerprint_of(job, start))
+
+
 def run_stages(_lock=None):
     """Those that make `models/`, without the scores on their cards."""
     for owned in layout.OWNED:
         shutil.rmtree(owned, ignore_errors=True)
     settings = load_settings(layout.PARAMS)
+    write_fingerprints()
     write_findings(SCORES, Findings(tasks=[]))
     write_json(layout.RESULTS / "metrics.json", {})
     for name, *arguments in [
@@ -98,3 +123,29 @@ def released(model, release="current"):
 
 def drift_of(release):
     return json.loads(Path(f"releases/{release}/drift.json").read_bytes())
+
+
+change = partial(pin, layout.PARAMS)
+
+
+def week(edit=lambda vectors: vectors):
+    """The corpus grows, and in place of training the vectors of v1's skip-gram are edited."""
+    Path(f"corpus/{store.next_name()}.txt").write_text("More text.")
+    saved = read_model(Path("releases/v1/models/skipgram"))
+    saved = replace(saved, tensors={"input": edit(saved.tensors["input"].copy()).astype(np.float32)})
+    save_model(Path("models/skipgram"), **vars(saved))
+    return retrain(write_fingerprints)
+
+
+def misplacing(*words):
+    """An edit that turns words away from their topics."""
+
+    def edit(vectors):
+        vectors[released("skipgram", "v1").vocabulary.codes(words)] *= -1
+        return vectors
+
+    return edit
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, [arguments[0], ".", *arguments[1:]], catch_exceptions=False).stdout
