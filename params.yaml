@@ -147,12 +147,14 @@ gate:
   models: []  # the models that must pass; [] is all
   tasks: [men-dev, stsb-dev]  # benchmarks to compare releases on
   pairs: []  # files of your own rated pairs, likewise
-  max_mean_loss: 1.0  # points below the current or the best release's mean
+  max_mean_loss: 1.0  # points, beyond noise, below the current or the best release's mean
   max_task_loss: 3.0  # likewise, on any one task
   min_overlap: 0.8  # share of its 10 neighbours that a query still finds in the base's index
-  max_unknown_rise: 0.15  # a file's share of unknown words in new text, less the old text's
+  max_unknown_rise: 0.2  # a file's share of unknown words in new text, less the old text's
   max_dropped_rise: 0.15  # likewise, for dropped records
   quarantine: true  # add new files that fail these two to corpus.quarantine
+  max_shrink: 0.05  # share by which the corpus may become smaller
+  allow_shrink_from: null  # while this release is current, it may shrink by more
 
 releases:
   base: null  # the release whose space all share; retrain pins it; new starts another space

@@ -28,6 +28,7 @@ BENCHMARKS = (
     "masking",
     "large_steps",
     "retraining",
+    "weeks",
     "corpus_stages",
     "driver",
 )
