@@ -47,7 +47,10 @@ class Objective(nn.Module, ABC):
 
 def look_up(table: Tensor, rows: Tensor) -> Tensor:
     """[...] -> [..., dimension], with zeros for -1. The table's gradient is sparse."""
-    return functional.embedding(rows.clamp(min=0), table, sparse=True) * (rows >= 0)[..., None]
+    # Rows repeat. With one entry for each, the gradient is several times cheaper to add up.
+    distinct, places = rows.unique(return_inverse=True)
+    vectors = functional.embedding(distinct.clamp(min=0), table, sparse=True) * (distinct >= 0)[:, None]
+    return vectors.index_select(0, places.flatten()).unflatten(0, rows.shape)
 
 
 def composition_optimisers(composition: nn.Module, rate: float, accumulator: float) -> list[Optimizer]:

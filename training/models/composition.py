@@ -70,15 +70,17 @@ def compose(composition: nn.Module, table: Tensor, clusters: Tensor, text: Spans
 
     # Phrases of about one length go together, so that little is padding.
     groups = torch.where(text.have_known_words().flatten(), lengths.log2().ceil(), -1)
-    composed = vectors.new_zeros(len(starts), table.shape[1])
-    for group in groups[groups >= 0].unique():
-        chosen = (groups == group).nonzero()[:, 0]
+    members = [(groups == group).nonzero()[:, 0] for group in groups[groups >= 0].unique()]
+    # It starts from no rows of `vectors`, so that even a batch of unknown words has a gradient.
+    order, results = torch.cat([starts[:0], *members]), [vectors[:0]]
+    for chosen in members:
         steps = torch.arange(int(lengths[chosen].max()), device=device)
         places = torch.where(steps < lengths[chosen, None], starts[chosen, None] + steps, len(words) - 1)
         own, parts = words[places], vectors.index_select(0, places.flatten()).unflatten(0, places.shape)
         own_clusters = torch.where(own >= 0, clusters[own].long(), -1)
         phrases = PaddedPhrases(own, tags[places], own_clusters, own >= 0, lengths[chosen], heads[chosen])
-        composed[chosen] = parts[:, 0] if len(steps) == 1 else _checked(composition, parts, phrases)
+        results.append(parts.squeeze(1) if len(steps) == 1 else _checked(composition, parts, phrases))
+    composed = vectors.new_zeros(len(starts), table.shape[1]).index_copy_(0, order, torch.cat(results))
     return composed.unflatten(0, start.shape)
 
 
