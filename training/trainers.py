@@ -65,7 +65,7 @@ class AutogradTrainer(Trainer):
             loss.total.backward()
             total, predictions = total + loss.total.item(), predictions + float(loss.predictions)
         for group in self._groups():
-            group["lr"] = decayed(group["initial_lr"], progress) * (progress >= group.get("frozen_until", 0))
+            group["lr"] = _rate(group, progress)
         # The checks are off by default too, but then PyTorch warns.
         with torch.sparse.check_sparse_tensor_invariants(False):
             for optimiser in self._optimisers:
@@ -80,6 +80,13 @@ class AutogradTrainer(Trainer):
         super().load_state_dict(state)
         for optimiser, own in zip(self._optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(own)
+
+
+def _rate(group: Mapping[str, Any], progress: float) -> float:
+    if progress < group.get("frozen_until", 0):
+        return 0.0
+    held = group.get("held_until", 0)
+    return decayed(group["initial_lr"], max(progress - held, 0) / (1 - held))
 
 
 def trainer_for(model: Objective, settings: TrainingSettings) -> Trainer:

@@ -42,7 +42,10 @@ class Objective(nn.Module, ABC):
 
     @abstractmethod
     def optimisers(self) -> list[Optimizer]:
-        """A group with the key `frozen_until` stays as it is for that share of training."""
+        """Rates fall linearly to 0, from the start or from a group's `held_until`, a share of training.
+
+        A group with `frozen_until` does not move before then.
+        """
 
 
 def look_up(table: Tensor, rows: Tensor) -> Tensor:

@@ -23,6 +23,8 @@ from phrasemill.training.sampling import NoiseSampler, Subsampler
 
 BLOCK_WORDS = 16
 _FROZEN_SHARE = 0.2
+# AdaGrad's steps shrink by themselves. A rate that also fell from the start would undertrain C-PHRASE.
+_HELD_SHARE = 0.8
 
 
 class WordModel(Objective):
@@ -33,7 +35,6 @@ class WordModel(Objective):
     compiled_trainer: Callable[[Any], Any] | None = CompiledWordTrainer
     input_gain = 1.0
     """How much faster the compiled step moves input vectors than output vectors."""
-    initial_accumulator = 1e-8
 
     def __init__(
         self, vocabulary: Vocabulary, settings: WordModelSettings, training: TrainingSettings
@@ -79,7 +80,7 @@ class WordModel(Objective):
     def optimisers(self) -> list[Optimizer]:
         """A large step sums many updates to a frequent word, so plain SGD would diverge."""
         groups: list[dict[str, Any]] = [
-            {"params": [self.input], "frozen_until": self.inputs_frozen_until},
-            {"params": [self.output]},
+            {"params": [self.input], "frozen_until": self.inputs_frozen_until, "held_until": _HELD_SHARE},
+            {"params": [self.output], "held_until": _HELD_SHARE},
         ]
-        return [Adagrad(groups, self._adagrad_rate, initial_accumulator_value=self.initial_accumulator)]
+        return [Adagrad(groups, self._adagrad_rate, initial_accumulator_value=1e-8)]
