@@ -18,7 +18,7 @@ from phrasemill.datasets.columns import flat_values, list_offsets
 from phrasemill.datasets.manifests import MANIFEST, Dataset, Shard, open_dataset, read_table
 from phrasemill.datasets.phrase_table import table_phrases
 from phrasemill.datasets.vocabulary_store import read_vocabulary
-from phrasemill.text.features import TAGS, Integers
+from phrasemill.text.features import Integers
 from phrasemill.training.batches.padding import PADDING
 from phrasemill.training.batches.phrases import PHRASE_COLUMNS
 from phrasemill.workspace import layout
@@ -64,8 +64,6 @@ def _share(items: range, number: int, count: int) -> range:
 
 class _Items(IterableDataset[Item]):
     """An epoch has one order, which each rank and worker works out alone and takes its own stretch of."""
-
-    tags = TAGS
 
     def __init__(self, workspace: Path, data: Dataset, shuffle: bool, seed: int) -> None:
         self._data, self._shuffle, self._seed = data, shuffle, seed

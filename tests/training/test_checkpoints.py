@@ -36,7 +36,7 @@ def _workspace(corpus, tmp_path, monkeypatch):
 
 
 def train(settings, name):
-    stages = {"tree-fct": "train-tree", "fct-lm": "train-phrases", "fct-hs": "train-phrases"}
+    stages = {"tree-fct": "train-tree", "fct-lm": "train-phrases", "sum-hs": "train-phrases"}
     run_stage(settings, stages.get(name, "train"), name)
     return outputs(name)
 
@@ -66,7 +66,7 @@ def stop_half_way(settings, name):
             train(settings, name)
 
 
-@pytest.mark.parametrize("name", ["cphrase", "tree-fct", "fct-lm", "fct-hs"])
+@pytest.mark.parametrize("name", ["cphrase", "tree-fct", "fct-lm", "sum-hs"])
 @pytest.mark.parametrize("step_blocks", [1, 64])
 def test_a_resumed_run_equals_one_without_checkpoints(name, step_blocks, monkeypatch, capsys):
     settings = settings_with(step_blocks=step_blocks)

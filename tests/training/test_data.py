@@ -6,7 +6,7 @@ import pytest
 from torch.utils.data import DataLoader
 
 from phrasemill import PhrasemillError
-from phrasemill.data import Phrases, Sentences
+from phrasemill.data import TAGS, Phrases, Sentences
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import publish_dataset, write_shard
 from phrasemill.training import data
@@ -90,7 +90,7 @@ def test_items_hold_the_parse_and_are_padded(corpus, tmp_path):
     assert batch["lengths"].tolist() == [6, 1]
     assert batch["words"][:, :3].tolist() == [[the, -1, car], [gem, -1, -1]]
     assert batch["clusters"][:, :3].tolist() == [[100 + the, -1, 100 + car], [100 + gem, -1, -1]]
-    assert [sentences.tags[tag] for tag in batch["tags"][0]] == ["DT", "JJ", "NN", "VBD", "JJ", "NN"]
+    assert [TAGS[tag] for tag in batch["tags"][0]] == ["DT", "JJ", "NN", "VBD", "JJ", "NN"]
     nodes = zip(*(batch[key][0].tolist() for key in ("spans", "heights", "heads")), strict=True)
     assert sorted(nodes) == [([0, 3], 2, 2), ([0, 6], 3, 3), ([1, 3], 1, 2), ([3, 6], 2, 3), ([4, 6], 1, 5)]
     assert (batch["spans"][1] == -1).all()
