@@ -53,7 +53,7 @@ def look_up(table: Tensor, rows: Tensor) -> Tensor:
     # Rows repeat. With one entry for each, the gradient is several times cheaper to add up.
     distinct, places = rows.unique(return_inverse=True)
     vectors = functional.embedding(distinct.clamp(min=0), table, sparse=True) * (distinct >= 0)[:, None]
-    return vectors.index_select(0, places.flatten()).unflatten(0, rows.shape)
+    return vectors.index_select(0, places.flatten()).view(*rows.shape, table.shape[1])
 
 
 def composition_optimisers(composition: nn.Module, rate: float, accumulator: float) -> list[Optimizer]:

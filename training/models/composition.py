@@ -81,7 +81,7 @@ def compose(composition: nn.Module, table: Tensor, clusters: Tensor, text: Spans
         phrases = PaddedPhrases(own, tags[places], own_clusters, own >= 0, lengths[chosen], heads[chosen])
         results.append(parts.squeeze(1) if len(steps) == 1 else _checked(composition, parts, phrases))
     composed = vectors.new_zeros(len(starts), table.shape[1]).index_copy_(0, order, torch.cat(results))
-    return composed.unflatten(0, start.shape)
+    return composed.view(*start.shape, table.shape[1])
 
 
 def _checked(composition: nn.Module, vectors: Tensor, phrases: PaddedPhrases) -> Tensor:
