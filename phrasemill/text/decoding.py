@@ -19,7 +19,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]|\0.?\0")
 _GARBLED = re.compile(r"[\x81\x8d\x8f\x90\x9d]|([¡-ÿ])(?!\1)[¡-ÿ]{3}|[a-z][À-ÖØ-ÞŠŒŽŸ]")
 
 # A codec fails a block ahead of the line being read, so it leaves a mark by which the line is found.
-codecs.register_error("mark", lambda error: ("\udc80", error.end))  # type: ignore[attr-defined]
+codecs.register_error("mark", lambda error: ("\udc80", error.end))
 
 
 class LongLine(str):

@@ -40,7 +40,7 @@ def _joint(before: str, after: str, gap: str) -> str:
         return "-" if "\n" in gap else gap
     first, second, english = before.lower(), after.lower(), _english()
     if "\n" not in gap:
-        is_broken = first + second in english and min(len(first), len(second)) > 1
+        is_broken = first + second in english and len(first) > 1 and len(second) > 2
         return "" if is_broken and not (first in english and second in english and len(second) > 3) else gap
     # The dictionary lacks a field's own terms, so halves that are no words are joined too.
     is_compound = (

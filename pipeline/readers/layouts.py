@@ -45,7 +45,7 @@ _LAYOUTS = [
 _PATTERNS = [(name, share, re.compile(pattern, re.VERBOSE)) for name, share, pattern in _LAYOUTS]
 _COMMENT = re.compile(r"\s*(?:#(?: |$)|//|/\*)| \*")
 _FIELD = re.compile(r"\s*(?:- )?([A-Za-z][\w/;=-]{0,30}(?: [\w-]{1,15}){0,2}): *(?!//)(.*)")
-_WORD = re.compile(r"[\W_]{0,4}[^\W\d_]{1,30}(?:[-'’.,/&—–]{1,3}[^\W\d_]{1,30}){0,5}[\W_]{0,6}")
+_WORD = re.compile(r"[\W_]{0,4}[^\W\d_]{1,30}+\d{0,6}(?:[-'’.,/&—–_]{1,3}[^\W_]{1,30}+){0,5}[\W_]{0,6}")
 # What the cleaning step will remove, and scripts that have no spaces.
 _MENDABLE = re.compile(r"<[^<>]{0,500}>|&?#?\w{2,6};|\\[nrt]|\x1b\[[\d;]*m|_x00\w\w_|[^\x00-\x7f]+")
 _ALPHANUMERIC = re.compile(r"\w")

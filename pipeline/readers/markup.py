@@ -28,7 +28,10 @@ _SURE_TAG = re.compile(
     | (?<=\S)<(?:p|li|BR|P)> | <(?:p|li|BR|P)>[^\s.,] | <br>(?!\stag|\selement)""",
     re.VERBOSE,
 )
-_PAGE = re.compile(r"<(?:html|body)[\s>]", re.I)
+_PAGE = re.compile(r"\s*<(?:!doctype html|html|body)[\s>]", re.I)
+# Left open, as in prose about HTML, these would swallow all that follows.
+_ENCLOSING = {f"<{name}": f"</{name}" for name in ("script", "style", "title", "iframe", "noscript", "pre")}
+_ENCLOSING["<!--"] = "-->"
 _OPENING = re.compile(
     r"<(?!(?:area|br|col|dd|dt|hr|img|input|li|link|meta|option|p|td|th|tr|wbr)\b)[a-z]", re.I
 )
@@ -41,6 +44,7 @@ _FURNITURE = (
     "[role=search], .nav, .navbar, .menu, .sidebar, .footer, .breadcrumb, .breadcrumbs, .headerlink, .toc,"
     "#nav, #menu, #sidebar, #header, #footer, #toc, sup.reference, .mw-editsection"
 )
+_SPACES = re.compile(r"\s{2,}|[^\S ]")
 _MAY_BE_MENU = "ul:has(> li > a), div:has(> a + a + a), td:has(> a + a + a)"
 _MENU, _MENU_LINKS = "menu or heading", 3
 _WORD = re.compile(r"\w+")
@@ -60,13 +64,18 @@ def is_within_limits(page: str) -> bool:
     return tags <= MAX_TAGS and len(_OPENING.findall(page)) - page.count("</") <= MAX_UNCLOSED_TAGS
 
 
-def without_tags(text: str) -> tuple[str, int]:
+def without_tags(text: str, drop: Drop) -> tuple[str, int]:
     """The text, with its own line breaks and entities as they were, and the number of tags removed."""
     tags = len(_KNOWN_TAG.findall(text))
-    if _PAGE.search(text):
-        return page_text(text, lambda *_: None), tags
-    tree = LexborHTMLParser(_NOT_A_TAG.sub("&lt;", text.replace("&", "&amp;")))
-    _remove(tree.css(f"{_INVISIBLE}, {_CODE}"))
+    if _PAGE.match(text):
+        return page_text(text, drop), tags
+    lowered, text = text.lower(), _NOT_A_TAG.sub("&lt;", text.replace("&", "&amp;"))
+    for start, end in _ENCLOSING.items():
+        if lowered.count(start) > lowered.count(end):
+            text = re.sub(f"<(?={start[1:]})", "&lt;", text, flags=re.I)
+    tree = LexborHTMLParser(text)
+    _remove(tree.css(_INVISIBLE))
+    _remove(tree.css(_CODE), drop, "code")
     _mark_breaks(tree)
     return _with_breaks(tree.body.text() if tree.body else ""), tags
 
@@ -86,9 +95,9 @@ def page_text(page: str, drop: Drop) -> str:
         text = main[0].text()
         main[0].decompose()
     rest = tree.body.text() if tree.body else ""
-    if text and (outside := " ".join(_with_breaks(rest).split())):
+    if text and (outside := _SPACES.sub(" ", _with_breaks(rest)).strip()):
         drop(_MENU, outside)
-    return _with_breaks(" ".join((text or rest).split()))
+    return _with_breaks(_SPACES.sub(" ", text or rest))
 
 
 def _remove(nodes: list[LexborNode], drop: Drop | None = None, reason: str = "") -> None:

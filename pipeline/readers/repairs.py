@@ -29,14 +29,18 @@ _HAS_LOST_AMPERSAND = re.compile(rf"(?<!&)(?:(?:{_LOST_CODES});\w|\b(?:quot|nbsp
 
 _BYTES_LITERAL = re.compile(r"""^b(['"])(.*)\1$""", re.M)
 _ESCAPED_CHARACTERS = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\U00[01][0-9a-fA-F]{5})+|(?:\\x[0-9a-f]{2})+")
-_ESCAPED_QUOTE = re.compile(r"""\\+(['"/])(?!\{)""")
-_ESCAPED_BREAKS = re.compile(r"(?<!\\)(?:\\{1,2}+[nrt])+")
-_SURE_BREAKS = re.compile(r"""(?<=[a-z0-9)"'][.!?])(?:\\{1,2}[nr])+|(?<!\\)(?:\\[nr]){2,}+(?![a-z])""")
+_ESCAPED_MARK = re.compile(r"""(?<=\w)\\+(')(?!\{)|(?<=[\w:/])\\(/)""")
+_ESCAPED_QUOTE = re.compile(r'\\+""?')
+_BARE_QUOTE = re.compile(r'(?<![\\"])(?<!^)"(?!$)')
+# After a space, `\new` is a command. So is `\relative` anywhere.
+_ESCAPED_BREAKS = re.compile(r"(?<!\\)(?!(?<!\S)\\[nt][a-z])(?:\\{1,2}+(?:[nt]|r(?![a-z])))+")
+_SURE_BREAKS = re.compile(r"""(?<=[a-z0-9)"'][.!?])(?:\\{1,2}[nr])+|(?<![\\"'`])(?:\\[nr]){2,}+(?![a-z])""")
 # Paths and LaTeX, where a backslash stands for itself.
 _OWN_BACKSLASH = re.compile(
     r"""\b[A-Za-z]:\\(?![nrt](?![a-z]))|(?<!\S)\\\\\w|[%~]\\|\\[nrt][\w-]{0,60}\.[a-z]{2,4}\b|\\[a-mo-qsu-zA-Z]"""
     r"""|\\(?:nu|neq?|nabla|not|notin|noindent|newline|tau|theta|times|to|tan|tilde|top|rho|right\w*|rm)\b(?!')"""
     r"""(?! [a-z]{2})|\\[a-z]{1,30}[{_^]|\$\\|(?<![^\s(])[`'"]?(?:\\[nrt])+[`'"]?(?=[ ,.)]+[a-z]|[.)]*$)"""
+    r"""|(['"`])(?:\\[nrt])+\1"""
 )
 
 _SPLIT_MARK = re.compile(r" ?@([-,.])@ ?")
@@ -55,7 +59,8 @@ _FORUM_TAG = re.compile(
 )
 # `__init__` is a name, so two underscores count only round several words.
 _EMPHASIS = re.compile(
-    r"(?<![^\s(\[\"'“‘—-])(\*{1,3}|_|__(?=[^_ ]{1,40} ))(?=[^\W_])([^*_\n]{1,300}?)(?<![\s(\[,/-])\1(?![\w*])"
+    r"(?<![^\s(\[\"'“‘—-])(\*{1,3}|_|__(?=[^_ ]{1,40} ))(?=[^\W_])"
+    r"([^*_\"\n]{1,300}?)(?<![\s(\[,/-])\1(?![\w*])"
 )
 
 
@@ -142,7 +147,9 @@ def _undo_escapes(held: _Text) -> None:
                 if _OWN_BACKSLASH.search(line):
                     lines[number] = held.replaced(line, kind, _SURE_BREAKS, _white_space)
                 else:
-                    line = held.replaced(line, kind, _ESCAPED_QUOTE, r"\1")
+                    line = held.replaced(line, kind, _ESCAPED_MARK, r"\1\2")
+                    if not _BARE_QUOTE.search(line):
+                        line = held.replaced(line, kind, _ESCAPED_QUOTE, '"')
                     lines[number] = held.replaced(line, kind, _ESCAPED_BREAKS, _white_space)
         held.text = "\n".join(lines)
 
@@ -174,7 +181,9 @@ def _remove_html(held: _Text) -> None:
     if not markup.has_tags(held.text):
         _decode_entities(held)
     if markup.has_tags(held.text):
-        held.text, tags = markup.without_tags(held.text)
+        held.text, tags = markup.without_tags(
+            held.text, lambda kind, _: held.count(f"HTML {kind} removed", 1)
+        )
         held.count("HTML tags removed", tags)
         _decode_entities(held)
 

@@ -15,7 +15,7 @@ from phrasemill.pipeline.readers.unpacking import seekable
 from phrasemill.text.delimited import Row, filled_row, table_of
 
 # openpyxl streams the rows, but holds the strings and styles that they refer to.
-MAX_STRINGS_BYTES = 100_000_000
+MAX_STRINGS_BYTES = 60_000_000
 _MAX_OTHER_BYTES = 10_000_000
 _NOTE_ROWS = 10
 
@@ -72,10 +72,19 @@ def _open(stream: IO[bytes], source: Input) -> Any:
 
 
 def _rows(sheet: Any, source: Input) -> Iterator[Row]:
-    sheet.reset_dimensions()  # Some programs state them wrongly.
+    # `sheet.iter_rows` keeps the height of every row, which for a full sheet takes 400 MB.
+    from openpyxl.worksheet._reader import WorkSheetParser
+
     try:
-        for number, cells in enumerate(sheet.iter_rows(), start=1):
-            texts = ["" if cell.value is None or cell.data_type == "e" else str(cell.value) for cell in cells]
-            yield from filled_row(number, texts)
+        with sheet._get_source() as xml:
+            parser = WorkSheetParser(xml, sheet._shared_strings, data_only=True)
+            for number, cells in parser.parse():
+                parser.row_dimensions.clear()
+                found = {
+                    c["column"]: str(c["value"])
+                    for c in cells
+                    if c["value"] is not None and c["data_type"] != "e"
+                }
+                yield from filled_row(number, [found.get(n + 1, "") for n in range(max(found, default=0))])
     except (KeyError, ValueError, TypeError, SyntaxError, IndexError) as error:
         raise _damaged(source, error) from error

@@ -41,7 +41,11 @@ SAVED_AS = {"jsonl": lambda text: jsonl({"text": text}, {"text": "Rain fell."}),
         ("Oil rose.&lt;br&gt;&lt;b&gt;Gold&lt;/b&gt; fell.", "Oil rose.\nGold fell.", {ENTITIES: 6, TAGS: 3}),
         ("It works.<p>Use List<T> if a<b holds.", "It works.\nUse List<T> if a<b holds.", {TAGS: 1}),
         ('See <a href="/x?a=1&b=2" rel=nofollow>the <em>docs</em></a>.', "See the docs.", {TAGS: 4}),
-        ("Try <code>&lt;br&gt;</code>.<pre><code>x = 1</code></pre>", "Try <br>.", {TAGS: 6, ENTITIES: 2}),
+        (
+            "Try <code>&lt;br&gt;</code>.<pre><code>x = 1</code></pre>",
+            "Try <br>.",
+            {TAGS: 6, ENTITIES: 2, "HTML code removed": 1},
+        ),
         ("Red.<style>p {a: b}</style><ul><li>Light<li>Strong</ul>", "Red.\nLight\nStrong", {TAGS: 6}),
         ("The cafÃ© doesnâ€™t open", "The café doesn’t open", {TWICE: 1}),
         ("It isnÃ¢â‚¬â„¢t far", "It isn’t far", {TWICE: 1}),
@@ -81,6 +85,8 @@ def test_residue_is_mended_and_counted(dirty, mended, counts, suffix):
         "The pre- and post-war in- and outflows of second- or third-hand cars.",
         "A naïve café in São Paulo, Ångström’s “CAFÉ” at 20 °C ± 2 µm × 3.",
         "Fill in the ____ and ask @ann-@bo: it is f***ing a**.",
+        r"""Write \relative c' or \new Score; it maps "\n" to "\r\n", and "X"\"Y" or '\' divides.""",
+        'From Proto-Germanic "*snak-an-" and "*snog-" comes the cluster sk- in words.',
         "So x = 20 and y=3D models.",
         "Peripheral arterial disease [PAD] costs 7%*12% + 35%*8%.",
         "For operators Â and B̂ it holds.",
@@ -90,6 +96,12 @@ def test_clean_text_is_unchanged(text):
     documents, tally = read(SAVED_AS["jsonl"](text), keep_private=True)
     assert documents[0].text == text
     assert list(tally.counts) == ["records read from 'text'"]
+
+
+@pytest.mark.parametrize("tag", ["<script>", "<title>", "<!--", "<style>"])
+def test_tag_named_in_prose_swallows_nothing(tag):
+    text = f"Use <b>one</b> {tag} a page.\nRain fell."
+    assert texts(SAVED_AS["jsonl"](text))[0] == f"Use one {tag} a page.\nRain fell."
 
 
 def test_given_tokens_and_trees_are_mended_too():

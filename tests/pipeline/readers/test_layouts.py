@@ -47,6 +47,7 @@ def test_other_layout_is_refused_by_name(kind, text):
     [
         "ANN: Are you coming?\nBO: No.\nCY: I am, if it stays dry.",
         "oil filter 1234567\nbolt M8x40 zinc\nUSB-C cable 2m\n" * 3,
+        "BRCA1 BRCA2 TP53 p21 IL-6 CD4 CD8 HER2 and COVID-19 new_york hong_kong\n" * 2,
         "aspirin\nibuprofen\nparacetamol",
         "1:1 In the beginning was the mill.\n1:12 And the mill was old.\n2:10 It fell.",
         "In 1998, 4,200 of 5,100 (82%) left; by 2004, 12% had.",
