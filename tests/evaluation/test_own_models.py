@@ -155,6 +155,33 @@ def test_a_class_other_than_the_trained_one_is_refused(workspace):
         phrasemill.load(folder, composition=workspace.mine.HeadWeights)
 
 
+RECURRENT = """
+import torch
+from torch import nn
+
+class Recurrent(nn.Module):
+    def __init__(self, dimension):
+        super().__init__()
+        self.norm, self.gru = nn.BatchNorm1d(dimension), nn.GRU(dimension, dimension, batch_first=True)
+        self.register_buffer("is_kept", torch.arange(dimension) > 0)
+
+    def forward(self, vectors, phrases):
+        states, _ = self.gru(self.norm(vectors.transpose(1, 2)).transpose(1, 2))
+        return states[torch.arange(len(states)), phrases.lengths - 1] * self.is_kept
+"""
+
+
+def test_buffers_of_any_type_and_shape_are_saved_and_restored(workspace, tmp_path, monkeypatch):
+    shutil.copytree(workspace.folder / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(RECURRENT)
+    run_stage(settings_with("own_models.gru={module: mine.Recurrent, objective: fct}"), "train-own", "gru")
+    model = phrasemill.load(layout.WEIGHTS / "gru", composition=import_class("mine.Recurrent"))
+    forwards, backwards = model.encode(["rusty car", "car rusty"])
+    assert forwards[0] == 0
+    assert not np.allclose(forwards, backwards)
+
+
 def test_only_its_files_and_its_settings_train_a_module_again(tmp_path, monkeypatch):
     def fingerprints(*changes):
         jobs = planned_jobs(settings_with("extra_seeds=[]", *changes))

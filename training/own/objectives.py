@@ -24,15 +24,21 @@ from phrasemill.training.word_stage import fit_word_model
 
 class Trained(NamedTuple):
     vocabulary: Vocabulary
-    tensors: dict[
-        str, NDArray[Any]
-    ]  # input, output, clusters, and "composition." before each of the module's
+    tensors: dict[str, NDArray[Any]]
+    """input, output, clusters, and each of the module's after "composition."."""
     info: dict[str, object]
     curve: LossCurve
 
 
 def _tensors(model: Objective) -> dict[str, NDArray[Any]]:
-    return {name: as_array(tensor) for name, tensor in model.state_dict().items()}
+    return {name: as_array(_storable(tensor)) for name, tensor in model.state_dict().items()}
+
+
+def _storable(tensor: torch.Tensor) -> torch.Tensor:
+    """A model's folder has few types. Loading a state converts each back."""
+    if tensor.is_floating_point():
+        return tensor.float()
+    return tensor if tensor.dtype == torch.int32 else tensor.long()
 
 
 def train_under_cphrase(
