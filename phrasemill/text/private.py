@@ -33,10 +33,10 @@ _ADDRESS = re.compile(
         (?:[ ]?\.[ ]?(?:com?|org|net|edu|gov|info|io|ac|uk|eu|ca|au|nz|ie|de|fr|nl|ch|jp|cn)\b){1,2} )""",
     re.VERBOSE,
 )
-_LINK_START = re.compile(r"\b[a-zA-Z]{2,16}(?:\+[a-z]+)?://|\bwww\.")
+_LINK_START = re.compile(r"\b[a-zA-Z][a-zA-Z0-9]{1,15}(?:\+[a-z]+)?://|\bwww\.")
 _BARE_LINK_START = re.compile(r"[\w/?]")
 _HOST = re.compile(r"\w\.[a-z]{2,24}/")
-_SECRET = re.compile(r"[?#;&][\w.%\[\]-]{1,64}=|://[^/@]{1,256}@")
+_SECRET = re.compile(r"[?#;&][\w.%\[\]-]{1,64}=|://[^/@]{1,256}@|://[^/:@]{1,64}:[^\d/][^@]{0,128}@")
 _SPACED_QUERY = re.compile(r"(?: [?&] [\w.%-]{1,64} ?= ?\S+)+")
 _AFTER_LINK = ".,;:!?\"'’”)]}>"
 
@@ -44,18 +44,20 @@ _AFTER_LINK = ".,;:!?\"'’”)]}>"
 _DASH = r"[-‐‑‒–−]"
 _GAP = rf"(?:\s?{_DASH}\s?|[\s.])"
 _DIGITS = re.compile(r"[0-9](?:[-‐‑‒–−\s./()]{0,5}[0-9]){6,}")
-# A broken JSON record is shown with its escapes, such as \n.
-_START = rf"(?:(?<=\\[nrt])|(?<!\w)(?<![0-9][.,:])(?<![0-9A-Z]{_DASH})(?<![$£€]))"
-_END = rf"(?:\s?(?:x|ext\.?\s?)[0-9]{{1,5}})?(?![\w%]|[.,][0-9]|{_DASH}[0-9])"
+# A broken JSON record is shown with its escapes, such as \n. A comma after four digits ends a number.
+_START = rf"(?:(?<=\\[nrt])|(?<=[0-9]{{4}},)|(?<!\w)(?<![0-9][.,:])(?<![0-9A-Z]{_DASH})(?<![$£€]))"
+_END = rf"(?:\s?(?:x|ext\.?\s?)[0-9]{{1,5}})?(?![\w%]|\.[0-9]|(?<![0-9]{{4}}),[0-9]|{_DASH}[0-9])"
 _CARD = re.compile(
-    rf"""{_START} (?P<number> [0-9]{{13,19}}
+    rf"""(?: {_START} | (?<=[A-Z]{{2}}) | (?<=[A-Za-z][-_]) )  # as in VISA4111… or card_4111…
+    (?P<number> [0-9]{{13,19}}
       | [0-9]{{4}} {_GAP} (?: [0-9]{{6}} {_GAP} [0-9]{{4,5}} | [0-9]{{4}} (?:{_GAP}[0-9]{{4}}){{2}} )
     ) {_END}""",
     re.VERBOSE,
 )
 _ISSUED = re.compile(r"(?:[456].|2[2-7]|35).{14}|3[47].{13}|3[068].{12}|[46].{18}")
 _AMERICAN = rf"""(?:\+\s?)? (?:1{_GAP}?)?
-    (?: \(\s?[2-9][0-9]{{2}}\s?\){_GAP}? [0-9]{{3}} {_GAP}?
+    (?: \(\s?[1-9][0-9]{{2}}\s?\){_GAP}? [0-9]{{3}} {_GAP}?
+      | 1[0-9]{{2}} {_DASH} [0-9]{{3}} {_DASH}
       | [2-9][0-9]{{2}} (?:{_GAP}|/\s?) [0-9]{{3}} {_GAP} ) [0-9]{{4}}"""
 _NEXT_DIGIT = rf"(?:(?:{_GAP}|/\s?|\s?[()]\s?{_DASH}?)?[0-9])"
 _INTERNATIONAL = rf"""(?:\(\s?(?=[+0-9\s]{{2,7}}\)))?
