@@ -52,14 +52,13 @@ class Stateful(Protocol):
 
 
 class Checkpoint:
-    """Make it before the first step. It serves only a training with the same start, inputs and code."""
+    """Make it before the first step. It serves only a training with the same start, shards and `settings`."""
 
     def __init__(
         self, title: str, trainer: Stateful, start: Iterable[Tensor], shards: Iterable[Path], settings: object
     ) -> None:
         self._title, self._path, self._trainer = title, _path(title), trainer
-        files = [*shards, *sorted(Path(__file__).parent.rglob("*.py"))]
-        digests = [*map(_tensor_digest, start), *map(file_digest, files)]
+        digests = [*map(_tensor_digest, start), *map(file_digest, shards)]
         self._key = value_digest([_VERSION, settings, digests])
 
     def save(self, position: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from phrasemill.datasets.manifests import Dataset
+from phrasemill.runtime.code import code_digest
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.training.checkpoints import Checkpoint
 from phrasemill.training.loop import LossCurve, Outcome, decayed, fit
@@ -116,6 +117,7 @@ def train(
             settings.model_dump(),
             epochs,
             model.identity,
+            code_digest(__name__, type(model).__module__),
         ]
         start = [*model.state_dict().values(), torch.tensor(model.vocabulary.counts)]
         checkpoint = Checkpoint(title, trainer, start, data.paths, run)

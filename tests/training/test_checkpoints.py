@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.runtime import environment
+from phrasemill.runtime import code, environment
 from phrasemill.settings import Settings
 from phrasemill.settings.file import render_settings
-from phrasemill.training import checkpoints
+from phrasemill.training import checkpoints, trainers
 from phrasemill.workspace.running import run_stage
 
 
@@ -94,6 +94,19 @@ def test_a_checkpoint_of_other_settings_is_ignored(change, capsys):
     unbroken = train(settings_with(**change), "cphrase")
     stop_half_way(settings_with(), "cphrase")
     assert train(settings_with(**change), "cphrase") == unbroken
+    assert "of other data, settings or code" in capsys.readouterr().err
+
+
+def test_a_checkpoint_is_ignored_after_a_change_to_code_outside_the_trainers(monkeypatch, capsys):
+    stop_half_way(settings_with(), "cphrase")
+    summary = code._summary
+
+    def edited(file):
+        return summary(file)._replace(digest="") if file.match("text/vocabulary.py") else summary(file)
+
+    monkeypatch.setattr(code, "_summary", edited)
+    monkeypatch.setattr(trainers, "code_digest", code.code_digest.__wrapped__)
+    train(settings_with(), "cphrase")
     assert "of other data, settings or code" in capsys.readouterr().err
 
 
