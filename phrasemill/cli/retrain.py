@@ -15,6 +15,7 @@ import typer
 
 from phrasemill.cli.workspace import DVC_REPRO, Workspace, check_workspace, enter_workspace
 from phrasemill.errors import PhrasemillError
+from phrasemill.storage.credentials import masked_message
 
 if TYPE_CHECKING:
     from phrasemill.retraining.record import Release
@@ -92,6 +93,7 @@ def retrain(
     summary: dict[str, object] = {"version": _JSON_VERSION, "outcome": None, "message": None}
     summary |= {"current": None, "seconds": None, "quarantined": [], "removed": [], "release": None}
     summary |= _attempt(folder, fresh)
+    summary["message"] = masked_message(str(summary["message"]))
     summary["current"] = link.readlink().name if link.is_symlink() else None
     summary["seconds"] = round(time.monotonic() - started, 1)
     print(f"retrain: {summary['outcome']}: {summary['message']}", file=sys.stderr, flush=True)
