@@ -17,7 +17,8 @@ from phrasemill.settings.keys import named_paths, overlaps
 from phrasemill.settings.migration import RETIRED, drop_retired
 from phrasemill.settings.own_models import OwnModelSettings
 from phrasemill.settings.section import Mark
-from phrasemill.settings.yaml_text import as_yaml, on_one_line, read_yaml, rewrite
+from phrasemill.settings.yaml_text import as_yaml, on_one_line, read_yaml
+from phrasemill.storage.files import write_text
 from phrasemill.text.decoding import decode
 from phrasemill.workspace.layout import OWNED, PARAMS
 
@@ -65,7 +66,7 @@ def resave_as_utf8(path: Path) -> bool:
     saved = path.read_bytes()
     if saved.decode(errors="replace").encode() == saved and b"\0" not in saved:
         return False
-    rewrite(path, decode(saved, path))
+    write_text(path, decode(saved, path))
     return True
 
 

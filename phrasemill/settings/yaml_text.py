@@ -2,7 +2,6 @@
 
 import io
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +14,7 @@ from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.storage.files import publishing
+from phrasemill.storage.files import write_text
 from phrasemill.text.decoding import decode
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#.*\S", re.MULTILINE)
@@ -72,23 +71,15 @@ def on_one_line(value: object) -> Any:
     return node
 
 
-def rewrite(path: Path, text: str) -> None:
-    """A link's target is written, and its mode stays."""
-    with publishing(path.resolve()) as partial:
-        partial.write_text(text, encoding="utf-8", newline="")
-        if path.exists():
-            shutil.copymode(path, partial)
-
-
 @contextmanager
 def editing(path: Path) -> Iterator[Any]:
     """Yield the file's content, and write it back if it has been changed. No comment is lost."""
     saved = decode(content := path.read_bytes(), path)
     document = parse_yaml(saved, path, editable=True) or CommentedMap()
-    indent = len(found[1]) if (found := _INDENT.search(saved)) else 2
+    indent = min(map(len, _INDENT.findall(saved)), default=2)
     before = as_yaml(document, indent)
     yield document
     if (text := as_yaml(document, indent)) != before:
         # ruamel ties a comment to the item before it, and drops the two together.
         text += "".join(f"{comment}\n" for comment in _COMMENT.findall(saved) if comment not in text)
-        rewrite(path, text.replace("\n", "\r\n") if b"\r" in content else text)
+        write_text(path, text.replace("\n", "\r\n") if b"\r" in content else text)

@@ -17,6 +17,7 @@ from phrasemill.workspace.stages import planned_jobs, with_their_inputs
 
 JUDGING = ("gate", "releases", "warm_start")
 """The sections that `retrain` itself reads. They can change only a rejection."""
+_PARSER = "parser.models"
 
 
 def file_digests(settings: Settings, keys: Sequence[str]) -> dict[str, str]:
@@ -41,10 +42,22 @@ def outside_digests(settings: Settings) -> dict[str, str]:
     return digests
 
 
+def _whole_folder_digest(folder: Path) -> str:
+    """Releases of version 1 took a folder of parser models whole, with the models that are not used."""
+    paths = (path for path in [folder / "resources.json", *folder.glob("en/**/*")] if path.suffix != ".zip")
+    return value_digest(
+        {str(path.relative_to(folder)): file_digest(path) for path in paths if path.is_file()}
+    )
+
+
 def _changed(settings: Settings, outside: Mapping[str, str], release: Path, *ignored: Mark) -> set[str]:
     old = {key: value for key, value, _ in every_setting(released_settings(release))}
     old_outside = json.loads((release / RECORD).read_bytes())["outside"]
     files = {key for key, _ in outside.items() ^ old_outside.items()}
+    if _PARSER in files and old_outside.get(_PARSER) == _whole_folder_digest(
+        Path(settings.parser.models).expanduser()
+    ):
+        files.remove(_PARSER)
     return {
         key
         for key, value, marks in every_setting(settings)

@@ -10,6 +10,7 @@ from phrasemill.workspace import layout
 from phrasemill.workspace.dvc_file import COMMAND, PLOTS, VERSION, stage_entries
 
 _REPEATING = ("foreach", "matrix")
+_OUR_COMMAND = re.compile(COMMAND + r""" +[\w-]+(?: +(["']?)\$\{(?:item|key)[^}]*\}\1)*""")
 
 
 def _name(item: Any) -> str:
@@ -27,12 +28,11 @@ def _merged_items(present: list[Any], wanted: list[Any], is_obsolete: Callable[[
     return list(merged.values())
 
 
-def _merged_command(present: str, wanted: str) -> str:
-    """What the user put before the command stays."""
-    ours = wanted[wanted.index(COMMAND) :]
-    return (
-        present if re.search(re.escape(ours) + r"(?!\S)", present) else present.partition(COMMAND)[0] + ours
-    )
+def _merged_command(present: str | list[str], wanted: str) -> str | list[str]:
+    """What the user put around the command stays. DVC also takes a list of commands."""
+    if isinstance(present, list):
+        return [str(_merged_command(command, wanted)) for command in present]
+    return _OUR_COMMAND.sub(wanted[wanted.index(COMMAND) :], present)
 
 
 def _update(stage: Any, wanted: Mapping[str, Any], is_older: bool) -> bool:
@@ -51,11 +51,20 @@ def _update(stage: Any, wanted: Mapping[str, Any], is_older: bool) -> bool:
             new[key] = _merged_items(stage.get(key) or [], wanted.get(key, []), is_obsolete)
     new |= {key: wanted[key] for key in ["always_changed", *["desc"] * is_older] if key in wanted}
     if "meta" in wanted:
-        new["meta"] = {**stage.get("meta", {}), **wanted["meta"]}
+        new["meta"] = {**(stage.get("meta") or {}), **wanted["meta"]}
     changed = {key: value for key, value in new.items() if stage.get(key) != value}
     for key, value in changed.items():
         stage[key] = value
     return bool(changed)
+
+
+def _follow_fingerprints(stage: Any) -> bool:
+    """A stage of the user's may depend on one of version 1's fingerprints, none of which is still written."""
+    deps = stage.get("deps") or []
+    kept = [dep for dep in deps if layout.FINGERPRINTS not in Path(_name(dep)).parents]
+    if kept != deps:
+        stage["deps"] = [str(layout.FINGERPRINTS), *kept]
+    return bool(kept != deps)
 
 
 def bring_in_step(document: Any, is_older: bool) -> list[str]:
@@ -77,6 +86,8 @@ def bring_in_step(document: Any, is_older: bool) -> list[str]:
             updated.append(name)
     if is_older:
         document.setdefault("plots", [PLOTS])
+        own = [name for name in stages if name not in stage_entries()]
+        updated += [name for name in own if _follow_fingerprints(stages[name].get("do", stages[name]))]
     changes = [
         f"{verb} {', '.join(names)}" for verb, names in (("added", added), ("updated", updated)) if names
     ]

@@ -15,7 +15,13 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.workspace import layout
 
 _LOCK = layout.STATE / "lock"
-_OUTLAST = "import psutil, sys; psutil.Process(int(sys.argv[1])).wait()"
+# `Process.wait` would also wait for DVC's own parent to collect its status.
+_OUTLAST = """
+import psutil, sys, time
+dvc = psutil.Process(int(sys.argv[1]))
+while dvc.is_running() and dvc.status() != psutil.STATUS_ZOMBIE:
+    time.sleep(0.04)
+"""
 
 
 class BusyError(PhrasemillError):

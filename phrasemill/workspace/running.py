@@ -11,8 +11,8 @@ from phrasemill.workspace import layout
 from phrasemill.workspace.changes import usable_start
 from phrasemill.workspace.declaration import Job
 from phrasemill.workspace.fingerprints import Fingerprint, differences, fingerprint_of, stored_fingerprint
-from phrasemill.workspace.stages import STAGES
-from phrasemill.workspace.users_files import noting_outputs
+from phrasemill.workspace.stages import STAGES, planned_jobs
+from phrasemill.workspace.users_files import check_outputs_hold_only_ours, noting_outputs
 
 
 def _start_of(job: Job) -> WarmStartSettings | None:
@@ -43,6 +43,8 @@ def _confirmed_settings(name: str, items: tuple[str, ...], read: Fingerprint | N
 def run_as_fingerprinted(name: str, *items: str) -> None:
     """DVC records a stage's inputs when it ends, so they must be the same before and after."""
     settings = _confirmed_settings(name, items)
+    # A run takes hours, in which the user may have put a file among a later stage's outputs.
+    check_outputs_hold_only_ours(planned_jobs(settings))
     with noting_outputs(Job(STAGES[name], settings, items)):
         read = run_stage(settings, name, *items)
     _confirmed_settings(name, items, read)

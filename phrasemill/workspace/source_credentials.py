@@ -5,12 +5,13 @@ from pathlib import Path
 from phrasemill.settings import Settings
 from phrasemill.settings.keys import with_paths
 from phrasemill.settings.pinning import written_value
-from phrasemill.settings.yaml_text import editing, rewrite
+from phrasemill.settings.yaml_text import editing
 from phrasemill.storage import credentials
+from phrasemill.storage.files import write_text
 from phrasemill.workspace import layout
+from phrasemill.workspace.dvc_records import DVC_LOCK
 
 _KEY = "corpus.sources"
-_DVC_LOCK = Path("dvc.lock")
 
 
 def without_credentials(settings: Settings, workspace: Path) -> tuple[Settings, list[str]]:
@@ -31,12 +32,12 @@ def move_credentials() -> list[str]:
         if moved and sources is not written:
             params["corpus"]["sources"] = sources[0]
     # What is left are copies: in a comment, under an anchor, or from a run of an earlier release.
-    for path in filter(Path.exists, [layout.PARAMS, _DVC_LOCK] if moved else []):
+    for path in filter(Path.exists, [layout.PARAMS, DVC_LOCK] if moved else []):
         text = saved = path.read_bytes().decode()
         for source in sorted(moved, key=len, reverse=True):
             text = text.replace(source, moved[source])
         if text != saved:
-            rewrite(path, text)
+            write_text(path, text)
     return _notices(moved)
 
 

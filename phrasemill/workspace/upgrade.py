@@ -8,8 +8,10 @@ from phrasemill.settings.yaml_text import editing, read_yaml
 from phrasemill.workspace import layout
 from phrasemill.workspace.dvc_file import VERSION, keys_that_dvc_needs, stamped_version
 from phrasemill.workspace.dvc_merge import bring_in_step
+from phrasemill.workspace.dvc_records import DVC_LOCK
 from phrasemill.workspace.source_credentials import move_credentials
-from phrasemill.workspace.stages import STAGES
+from phrasemill.workspace.stages import STAGES, planned_jobs
+from phrasemill.workspace.users_files import note_start
 
 
 def _version() -> int:
@@ -34,6 +36,10 @@ def upgrade(*, list_every_setting: bool = False) -> list[str]:
         settings = validate(params, layout.PARAMS)
         edits += add_missing(params, keys_that_dvc_needs(settings), everything=is_older or list_every_setting)
     changes += [f"{layout.PARAMS}: {edit}" for edit in edits]
+    if is_older and DVC_LOCK.exists():
+        # Version 1 kept no note of the stage that failed or was stopped, so it may have been any.
+        for job in planned_jobs(settings):
+            note_start(job)
     with editing(layout.DVC_FILE) as stages:
         changes += [f"{layout.DVC_FILE}: {edit}" for edit in bring_in_step(stages, is_older)]
     return changes

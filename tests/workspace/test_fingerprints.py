@@ -4,19 +4,27 @@ import json
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
 import pytest
+from filelock import FileLock
 
 from phrasemill.cli import fingerprint
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.stages import ingest
 from phrasemill.settings.file import load_settings
 from phrasemill.settings.pinning import pin
+from phrasemill.storage.files import write_text
 from phrasemill.training import word_stage
 from phrasemill.workspace import layout
+from phrasemill.workspace.declaration import Job
 from phrasemill.workspace.lock import BusyError, locked
 from phrasemill.workspace.running import run_as_fingerprinted
+from phrasemill.workspace.stages import STAGES
+from phrasemill.workspace.users_files import note_start
+from tests.cli.test_outputs import room_for
 from tests.pipeline.operations.helpers import contents
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -75,15 +83,41 @@ def test_a_second_parse_is_announced_with_its_cause_and_size(capsys):
 
 def test_files_that_the_user_puts_among_the_outputs_stop_the_run(dvc):
     assert dvc("repro", "parser")[0] == 0
+    lock = Path("dvc.lock").read_text()
     shutil.rmtree(layout.STATE)  # as in a clone, after `dvc pull`
+    Path("dvc.lock").unlink()  # as after `git checkout` of another commit
+    take_fingerprints()
+    note_start(Job(STAGES["parser"], load_settings(layout.PARAMS)))  # killed, and then `dvc checkout`
+    Path("dvc.lock").write_text(lock)
     shutil.copytree(layout.PARSER / "en", layout.PARSER / "best")
+    (layout.PARSER / "latest").symlink_to("en")
     for name in ("data/parser/en/notes.txt", "data/parser/.DS_Store", "models/mine.vec"):
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text("mine")
     with pytest.raises(
-        PhrasemillError, match=r"^data/parser/best, data/parser/en/notes\.txt, models/mine\.vec: "
+        PhrasemillError,
+        match=r"^data/parser/best, data/parser/en/notes\.txt, data/parser/latest, models/mine\.vec: ",
     ):
         take_fingerprints()
+
+
+def test_a_model_that_is_put_aside_during_a_run_stops_the_next_stage():
+    take_fingerprints()
+    write_text(layout.MODELS / "best/model.json", "{}")
+    with pytest.raises(PhrasemillError, match=r"^models/best: "):
+        run_as_fingerprinted("parser")
+
+
+def test_a_full_disk_is_blamed_on_the_stages_own_file(monkeypatch):
+    take_fingerprints()
+    with pytest.raises(OSError, match="data/documents/a"), ExitStack() as disk:  # noqa: PT012
+
+        def fill(**_):
+            disk.enter_context(room_for(0))
+            write_text(layout.DOCUMENTS / "a", "text")
+
+        monkeypatch.setattr(ingest, "run", fill)
+        run_as_fingerprinted("ingest")
 
 
 def test_what_a_failed_stage_left_behind_is_not_taken_for_the_users(monkeypatch):
@@ -127,6 +161,20 @@ def test_plain_dvc_and_retrain_exclude_one_another_before_either_writes(dvc):
         other.kill()
     assert (status != 0, "another run is at work" in output) == (True, True)
     assert (contents(layout.FINGERPRINTS), layout.PARSER.exists()) == (written, False)
+
+
+def test_the_lock_is_free_once_dvc_has_ended_though_nobody_has_waited_for_it():
+    stage = [sys.executable, "-c", "from phrasemill.workspace.lock import hold_for_dvc; hold_for_dvc()"]
+    script = f"import subprocess; subprocess.run({stage}); print(flush=True); input()"
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as dvc:
+        dvc.stdout.readline()
+        with pytest.raises(BusyError, match=f"process {dvc.pid}"), locked():
+            pass
+        dvc.kill()
+        with FileLock(layout.STATE / "lock", timeout=20):
+            assert psutil.Process(dvc.pid).status() == psutil.STATUS_ZOMBIE
 
 
 def test_an_experiment_in_a_temporary_copy_finds_an_untracked_corpus(dvc):

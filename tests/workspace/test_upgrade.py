@@ -1,12 +1,15 @@
 """On a workspace with a release, as the code of e595e0c stored it (see `make_version_1.py`)."""
 
+import hashlib
 import json
 import re
 import tarfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from typer.testing import CliRunner
 
 import phrasemill
@@ -16,12 +19,16 @@ from phrasemill.retraining.run import retrain
 from phrasemill.settings.file import load_settings
 from phrasemill.settings.pinning import pin
 from phrasemill.settings.yaml_text import editing, parse_yaml, read_yaml
+from phrasemill.storage.files import os_fault, value_digest, write_text
 from phrasemill.workspace import layout
 from phrasemill.workspace.changes import usable_start
 from phrasemill.workspace.dvc_file import new_dvc_file
+from phrasemill.workspace.stages import planned_jobs
 from phrasemill.workspace.upgrade import check_up_to_date, upgrade
+from phrasemill.workspace.users_files import check_outputs_hold_only_ours
+from tests.cli.test_outputs import room_for
 from tests.pipeline.operations.helpers import contents
-from tests.retraining.workspace import no_work, released, run_stages
+from tests.retraining.workspace import no_work, released, run_stages, write_fingerprints
 from tests.samples import as_text, topic_documents
 
 OWN_STAGE = """
@@ -80,6 +87,22 @@ def test_plain_dvc_stops_before_it_deletes_anything_and_names_the_command(dvc):
     assert (status, "will be parsed again" in output) == (0, True), output
 
 
+def test_what_its_last_run_left_half_written_does_not_stop_the_next():
+    for folder in (layout.DOCUMENTS, layout.PARSED):
+        (folder / "manifest.json").unlink()
+        (folder / "half.parquet").touch()
+    (layout.MODELS / "cphrase").rename(layout.MODELS / "best")
+    upgrade()
+    jobs = planned_jobs(load_settings(layout.PARAMS))
+    with pytest.raises(PhrasemillError, match=r"^models/best: "):
+        check_outputs_hold_only_ours(jobs)
+    (layout.MODELS / "best").rename("best")
+    check_outputs_hold_only_ours(jobs)
+    (layout.PARSED / "mine.csv").touch()
+    with pytest.raises(PhrasemillError, match=r"^data/parsed/mine\.csv: "):
+        check_outputs_hold_only_ours(jobs)
+
+
 def test_the_command_says_what_it_changed_and_what_will_rerun():
     first, second = (
         CliRunner().invoke(app, ["upgrade", "."], catch_exceptions=False).output for _ in range(2)
@@ -96,7 +119,9 @@ def test_the_stages_become_those_of_a_new_workspace():
             k: sorted(map(str, v)) if isinstance(v, list) else v for k, v in stage.get("do", stage).items()
         }
 
+    layout.DVC_FILE.write_text(yaml.safe_dump(read_yaml(layout.DVC_FILE)))  # as a script would save it
     upgrade()
+    assert "\n  parse:\n" in layout.DVC_FILE.read_text()
     upgraded, new = read_yaml(layout.DVC_FILE)["stages"], parse_yaml(new_dvc_file(), "")["stages"]
     assert {name: unordered(upgraded[name]) for name in upgraded} == {
         name: unordered(new[name]) for name in new
@@ -105,7 +130,8 @@ def test_the_stages_become_those_of_a_new_workspace():
 
 def test_the_users_comments_stages_and_options_stay():
     edit(layout.DVC_FILE, "\nplots:", OWN_STAGE)
-    edit(layout.DVC_FILE, "exec phrasemill stage train ${item}", "exec nice phrasemill stage train ${item}")
+    edit(layout.DVC_FILE, "exec phrasemill stage train ${item}", "exec nice phrasemill stage train '${item}'")
+    edit(layout.DVC_FILE, "exec phrasemill stage dual-space", "[date, phrasemill stage dual-space >log]")
     edit(layout.DVC_FILE, "outs: [data/parsed]", "outs:\n      - data/parsed: {push: false}  # too large")
     edit(layout.DVC_FILE, "initial-vectors.json\n", "initial-vectors.json  # ours start from GloVe\n")
     edit(layout.PARAMS, "skipgram:\n  epochs: 5", "# Tuned in March.\nskipgram: &words\n  epochs: 7  # was 5")
@@ -117,8 +143,9 @@ def test_the_users_comments_stages_and_options_stay():
     stages, settings = read_yaml(layout.DVC_FILE)["stages"], load_settings(layout.PARAMS)
     assert before[0] <= comments(layout.DVC_FILE)
     assert {"# Tuned in March.", "# was 5"} <= comments(layout.PARAMS)
-    assert stages["upload"] == own
+    assert stages["upload"] == own | {"deps": ["data/fingerprints", "data/vocabulary", "data/shards"]}
     assert stages["train-control"]["do"]["cmd"] == "exec nice phrasemill stage train-control ${item}"
+    assert stages["count"]["do"]["cmd"] == ["date", "phrasemill stage count ${item} >log"]
     assert stages["parse"]["outs"] == [{"data/parsed": {"push": False}}]
     assert (settings.skipgram.epochs, settings.supervised.folds) == (7, 4)
     assert "*few" in layout.PARAMS.read_text()
@@ -204,3 +231,35 @@ def test_a_former_setting_is_taken_out_and_a_release_that_had_it_still_opens():
     assert "params.yaml: took out clusters.seed, which is now always 1 (it was 5)" in upgrade()
     assert "seed" not in read_yaml(layout.PARAMS)["clusters"]
     assert retrain(no_work).outcome == "unchanged"
+
+
+def test_a_folder_of_stanzas_models_is_no_change_to_its_release():
+    files = {"resources.json": '{"en": {}, "de": {}}', "en/ner/unused.pt": "weights"}
+    for name, text in files.items():
+        write_text(Path("stanza-models", name), text)
+    digests = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in files.items()}
+    record = json.loads((path := Path("releases/v1/release.json")).read_bytes())
+    record["outside"]["parser.models"] = value_digest(digests)
+    write_text(path, json.dumps(record))
+    for path in (layout.PARAMS, Path("releases/v1/params.yaml")):
+        pin(path, "parser.models", "stanza-models")
+    assert retrain(no_work).outcome == "unchanged"
+    write_text(Path("stanza-models/en/spans/model.safetensors"), "other weights")
+    pin(layout.PARAMS, "warm_start.release", "v1")
+    assert usable_start(load_settings(layout.PARAMS)) == (None, ["parser.models"])
+
+
+def test_retrains_summary_shows_no_credential():
+    layout.PARAMS.write_text("corpus: http://ann:s3cret@127.0.0.1/a.jsonl?token=s3cret")
+    output = CliRunner().invoke(app, ["retrain", "."]).output
+    assert ('"outcome": "failed"' in output, "s3cret" in output) == (True, False)
+
+
+def test_a_release_that_finds_no_room_names_its_file_and_leaves_nothing():
+    upgrade()
+    Path("corpus/new.txt").write_text("More text.")
+    with pytest.raises(OSError, match="too large") as failure, ExitStack() as disk:
+        retrain(lambda _: (write_fingerprints(), disk.enter_context(room_for(1000))))
+    assert re.fullmatch(r"releases/\.scratch/v2/\S+", os_fault(failure.value).place)
+    assert sorted(path.name for path in layout.RELEASES.glob("[!.]*")) == ["current", "v1"]
+    assert (released("skipgram").dimension, Path("releases/.scratch").exists()) == (16, False)
