@@ -131,7 +131,12 @@ def test_fasttext_gives_unknown_words_gensims_vectors_summed_and_with_sif(corpus
     gensim.wv.vectors_ngrams[(gensim.wv.vectors_ngrams == before).all(axis=1)] = 0  # still random
 
     texts = ["Trucks", "the jewellery passed", "No. 5 automobiles, café", "car"]
-    tokens = [["trucks"], ["the", "jewellery", "passed"], ["no.", "5", "automobiles", ",", "café"], ["car"]]
+    tokens = [
+        ["trucks"],
+        ["the", "jewellery", "passed"],
+        ["no", ".", "5", "automobiles", ",", "café"],
+        ["car"],
+    ]
     np.testing.assert_allclose(ours.encode(texts), [gensim.wv[own].sum(axis=0) for own in tokens], atol=1e-5)
     assert ours.unknown_words("the jewellery") == ["jewellery"]
     assert Sif(ours).encode(texts)[0].any()
