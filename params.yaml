@@ -4,7 +4,7 @@
 
 corpus:
   sources: ['catalogue:quick-start']  # files, folders, globs, URLs, catalogue:wikipedia
-  text_column: []  # for tables and JSON: the first of these that a record has (a+b joins); [] finds it
+  text_column: []  # the text's column in tables and JSON, such as body or title+text; [] detects it
   max_words: null  # stop at about this many words; null reads all
   exclude: [readme, readme.*, '0readme.*', 'licen[cs]e', 'licen[cs]e.*', '*.dtd', '*sums', '*sums.txt']  # names to skip inside folders and archives, in any case
   quarantine: {}  # files that retrain set aside, {name: digest}; each is read again once it changes
@@ -36,11 +36,11 @@ vocabulary:
   held_out: 0.02  # share of documents kept out of all training
 
 training:
-  dimension: 300
-  workers: 1  # threads that share the weights; only 1 repeats exactly
+  dimension: 300  # the length of each vector
+  workers: 1  # training threads; results repeat exactly only with 1
   seed: 1
   device: cpu  # cpu, cuda or cuda:N
-  step_blocks: 0  # batch size under autograd; 0 is auto: compiled SGD on a CPU, 1024 on a GPU
+  step_blocks: auto  # batch size; above 1 uses autograd; auto is compiled SGD on a CPU, and 1024 on a GPU
   adagrad_rate: 0.18  # the word models' learning rate under autograd
   initial_vectors: null  # a word2vec, GloVe or fastText file to start from; its words join the vocabulary
 
@@ -70,48 +70,48 @@ inventory:
 
 skipgram:
   epochs: 5
-  learning_rate: 0.05  # SGD's, falling linearly
-  window: 5  # most context words on each side
+  learning_rate: 0.05  # SGD's first rate, which falls linearly
+  window: 5  # the most context words on each side
   negatives: 10
-  subsample: 0.0001  # t: commoner words are thinned out; 0 keeps all
+  subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
 
 cbow:
   epochs: 5
-  learning_rate: 0.1  # SGD's, falling linearly
-  window: 5  # most context words on each side
-  negatives: 5  # with 10, halve the rate, or a long run diverges
-  subsample: 0.0001  # t: commoner words are thinned out; 0 keeps all
+  learning_rate: 0.1  # SGD's first rate, which falls linearly
+  window: 5  # the most context words on each side
+  negatives: 5  # if you raise this to 10, halve learning_rate, or a long run diverges
+  subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
 
 cphrase:
   epochs: 5
-  learning_rate: 0.025  # SGD's, falling linearly
+  learning_rate: 0.025  # SGD's first rate, which falls linearly
   window: 5  # c1: a constituent of height h sees c1 + h * c2 words
   negatives: 10
-  subsample: 0.0001  # t: commoner words are thinned out; 0 keeps all
-  window_growth: 2  # c2
-  min_height: 0  # lowest constituents trained; a word has height 0
-  max_height: null  # tallest constituents trained; null is all
+  subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
+  window_growth: 2  # c2: more context words for each level of height
+  min_height: 0  # train only constituents at least this tall; a word has height 0
+  max_height: null  # train only constituents at most this tall; null is no limit
 
 fct:
   start: skipgram  # the word model that FCT starts from
   epochs: 1
-  learning_rate: 0.01  # falling linearly
+  learning_rate: 0.01  # the first rate, which falls linearly
   negatives: 15  # noise words for each context word
 
 tree_fct:
-  epochs: 0  # 0 suits the corpus: 10 up to 60M tokens, falling to 1 at 400M
-  learning_rate: 0.025  # SGD's, falling linearly
+  epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
+  learning_rate: 0.025  # SGD's first rate, which falls linearly
   window: 5  # c1: a constituent of height h sees c1 + h * c2 words
   negatives: 10
-  subsample: 0.0001  # t: commoner words are thinned out; 0 keeps all
-  window_growth: 2  # c2
-  min_height: 0  # lowest constituents trained; a word has height 0
-  max_height: null  # tallest constituents trained; null is all
-  weight_rate: 0.1  # AdaGrad's, for the features; 0 gives C-PHRASE
+  subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
+  window_growth: 2  # c2: more context words for each level of height
+  min_height: 0  # train only constituents at least this tall; a word has height 0
+  max_height: null  # train only constituents at most this tall; null is no limit
+  weight_rate: 0.1  # AdaGrad's learning rate for the word weights; 0 gives C-PHRASE
   strength: 0.3  # encode raises the learned weights to this power
 
 finishing:  # for tree-fct, and for a second row of each peer
-  output_share: 0.5  # of a word's output vector, added to its input
+  output_share: 0.5  # a word's vector = its input vector + this * its output vector
   whitening: 0.4  # 0 only centres the vectors, 1 whitens them fully; null does neither
   spelling: true  # character n-grams help rare words and stand in for unknown ones
 
@@ -122,12 +122,12 @@ supervised:
   rows: [sum, weighted-sum, fct, fct-lm, fct-pipeline, fct-joint, tree-fct-tuned]  # also sum-tuned, fct-fixed, rae, and rnn-50 or rnn-200 with or without -fixed
   studies: []  # tags-only, initialisation, accurate-subset, ablation, dimensions, speed
   candidates: [1000, 100000]  # rank against this many words or phrases, as well as against 10,000
-  learning_rates: [0.01, 0.05]  # each row takes the best on development data
-  epochs: [3]  # likewise
-  joint_weights: [0.01]  # likewise: the language model's rate over the task's
+  learning_rates: [0.01, 0.05]  # the rates to try; each row takes its best on development data
+  epochs: [3]  # the numbers of epochs to try
+  joint_weights: [0.01]  # ratios to try of the language model's rate to the task's
   folds: 1  # without a development split, score this many of five folds
   negatives: 15  # noise items for each pair of a ranking task
-  corpus_phrases: 20000  # fct-joint and rae read this many in all; null is the whole corpus each epoch
+  corpus_phrases: 20000  # corpus phrases that fct-joint and rae train on; null is all, in each epoch
 
 evaluation:
   tasks: [men, wss, wsr, rg, ap, esslli, an, simlex, bird, turney5, turney10, semeval, ppdb, sick-r, sick-e, msrvid, onwn1, onwn2, sst, stsb, men-dev, ppdb-dev, sick-dev, sst-dev, stsb-dev]  # tune only on those that end in -dev
@@ -140,45 +140,45 @@ evaluation:
 warm_start:
   enabled: true  # retrain goes on from the current release; false trains afresh
   release: null  # the release to start from; retrain pins it
-  replay: 1.0  # words of old text for each word of new text
-  gain: 1.0  # a word keeps of its training this times the share by which its count changed
+  replay: 1.0  # words of old text to train on for each word of new text
+  gain: 1.0  # a word's update scale = min(1, gain * relative change in its count)
 
 gate:
-  models: []  # the models that must pass; [] is all
+  models: []  # the models that must pass; [] means all
   tasks: [men-dev, stsb-dev]  # benchmarks to compare releases on
-  pairs: []  # files of your own rated pairs, likewise
-  max_mean_loss: 1.0  # points, beyond noise, below the current or the best release's mean
-  max_task_loss: 3.0  # likewise, on any one task
-  min_overlap: 0.8  # share of its 10 neighbours that a query still finds in the base's index
-  max_unknown_rise: 0.2  # a file's share of unknown words in new text, less the old text's
-  max_dropped_rise: 0.15  # likewise, for dropped records
-  quarantine: true  # add new files that fail these two to corpus.quarantine
-  max_shrink: 0.05  # share by which the corpus may become smaller
-  allow_shrink_from: null  # while this release is current, it may shrink by more
+  pairs: []  # files of your own rated pairs to compare releases on
+  max_mean_loss: 1.0  # reject if the mean score falls by more points than this, beyond noise
+  max_task_loss: 3.0  # the same limit for the score on any one task
+  min_overlap: 0.8  # reject if queries find a smaller share of their 10 neighbours in the base's index
+  max_unknown_rise: 0.2  # reject if a new file's share of unknown words exceeds the old text's by more
+  max_dropped_rise: 0.15  # the same limit for the share of dropped records
+  quarantine: true  # add new files that break those two limits to corpus.quarantine
+  max_shrink: 0.05  # reject if the corpus shrinks by a larger share
+  allow_shrink_from: null  # accept any shrinking while this release, such as v3, is current
 
 releases:
-  base: null  # the release whose space all share; retrain pins it; new starts another space
-  keep: 3  # keep the latest so many promoted, and as many rejected
+  base: null  # releases are aligned to this one; retrain sets it; new starts another vector space
+  keep: 3  # how many promoted releases to keep, and how many rejected ones
 
 gensim:
   skipgram:
     epochs: 5
-    learning_rate: 0.05  # SGD's, falling linearly
-    window: 5  # most context words on each side
+    learning_rate: 0.05  # SGD's first rate, which falls linearly
+    window: 5  # the most context words on each side
     negatives: 10
-    subsample: 0.0001  # t: commoner words are thinned out; 0 keeps all
+    subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
   cbow:
     epochs: 5
-    learning_rate: 0.1  # SGD's, falling linearly
-    window: 5  # most context words on each side
+    learning_rate: 0.1  # SGD's first rate, which falls linearly
+    window: 5  # the most context words on each side
     negatives: 10
-    subsample: 0.0001  # t: commoner words are thinned out; 0 keeps all
+    subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
   fasttext:
     epochs: 5
-    learning_rate: 0.05  # SGD's, falling linearly
-    window: 5  # most context words on each side
+    learning_rate: 0.05  # SGD's first rate, which falls linearly
+    window: 5  # the most context words on each side
     negatives: 10
-    subsample: 0.0001  # t: commoner words are thinned out; 0 keeps all
+    subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
     buckets: 2000000  # n-grams are hashed to this many vectors
 
 minilm:

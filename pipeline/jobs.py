@@ -111,7 +111,7 @@ class Job:
             raise runners.explained(self.title, error) from error.__cause__
         finally:
             with suppress(PhrasemillError):  # `phrasemill cache prune` removes what is left.
-                locations.remove_tree(_impatient(self.folder))
+                locations.remove_tree(_failing_fast(self.folder))
 
     def _run_locally(self, build: Callable[[Any], None], workers: int, progress: "_Progress") -> None:
         deaths, finished = 0, 0
@@ -171,8 +171,8 @@ class Job:
         locations.write_bytes(self.folder / "done" / str(number), b"")
 
 
-def _impatient(folder: Location) -> Location:
-    return locations.locate(str(folder), patient=False)
+def _failing_fast(folder: Location) -> Location:
+    return locations.locate(str(folder), fail_fast=True)
 
 
 @beam.ptransform_fn
@@ -190,7 +190,7 @@ def _write_results(results: list[tuple[Any, Any]], path: Location) -> None:
 
 class _Progress:
     def __init__(self, marks: Location, sizes: Sequence[int]) -> None:
-        self._marks, self._sizes = _impatient(marks), sizes
+        self._marks, self._sizes = _failing_fast(marks), sizes
         self._done: set[int] = set()
         self._lock = threading.Lock()
 

@@ -40,7 +40,7 @@ def check_runner() -> None:
     if environment.beam_runner():
         cluster_runner()
     if environment.storage():
-        folder = locations.shared_storage(patient=False) / "jobs" / uuid.uuid4().hex
+        folder = locations.shared_storage(fail_fast=True) / "jobs" / uuid.uuid4().hex
         locations.write_bytes(folder / "probe", b"")
         locations.remove_tree(folder)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from phrasemill.datasets.manifests import Dataset
 from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.statistics import Floats
-from phrasemill.evaluation.tuned.judging import judge
 from phrasemill.evaluation.tuned.measures import development_score, fitted_threshold, outcomes
 from phrasemill.evaluation.tuned.results import Fitted, TaskResults
+from phrasemill.evaluation.tuned.scoring import judge
 from phrasemill.model.folder import SavedModel, save_model
 from phrasemill.records.tasks import TUNED_TASKS
 from phrasemill.settings.supervised import MAIN_CANDIDATES, tuned_name

@@ -37,7 +37,7 @@ class _Entry:
 def _stores() -> list["Location"]:
     from phrasemill.storage.locations import shared_storage
 
-    return list(dict.fromkeys([environment.cache_folder(), shared_storage(patient=False)]))
+    return list(dict.fromkeys([environment.cache_folder(), shared_storage(fail_fast=True)]))
 
 
 def _entries(store: "Location") -> list[_Entry]:

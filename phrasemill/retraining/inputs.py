@@ -15,7 +15,12 @@ from phrasemill.settings.keys import overlaps
 from phrasemill.settings.retraining import NEW_BASE
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.workspace import layout
-from phrasemill.workspace.changes import JUDGING, changed_settings, outside_digests, reasons_for_fresh_start
+from phrasemill.workspace.changes import (
+    RETRAIN_SECTIONS,
+    changed_settings,
+    outside_digests,
+    reasons_for_fresh_start,
+)
 
 _FILES = "corpus.json"
 # Files of one name are told apart by their content, so this part changes when one grows.
@@ -65,7 +70,7 @@ class Inputs:
     def changes(self, release: Release) -> list[str]:
         """What would make a new candidate, or its verdict, differ from this one."""
         changed = changed_settings(self.settings, self.outside, release.folder)
-        changed = [key for key in changed if not (release.passed and overlaps(key, JUDGING))]
+        changed = [key for key in changed if not (release.passed and overlaps(key, RETRAIN_SECTIONS))]
         if release.passed and release.start and not self.settings.warm_start.enabled:
             changed.append("warm_start.enabled")
         return ["the corpus"] * (self.corpus != release.corpus) + changed

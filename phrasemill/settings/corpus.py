@@ -70,7 +70,7 @@ class CorpusSettings(Section):
     )
     text_column: list[Name] = Field(
         [],
-        description="for tables and JSON: the first of these that a record has (a+b joins); [] finds it",
+        description="the text's column in tables and JSON, such as body or title+text; [] detects it",
     )
     plain_document: Literal["file", "line", "paragraph"] = Field(
         "file", description="a document of plain text is a file, a line or a paragraph"

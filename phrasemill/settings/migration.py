@@ -10,7 +10,7 @@ RETIRED = {"clusters.seed": 1, "gensim.fasttext.min_ngram": 3, "gensim.fasttext.
 """Former settings, and the value that each now always has."""
 
 # `init` writes out every default, so a value that still equals its old default was not the user's choice.
-_OLD_DEFAULTS: dict[str, object] = {}
+_OLD_DEFAULTS: dict[str, object] = {"gate.max_unknown_rise": 0.15}
 
 
 def drop_retired(document: Any, *, whatever_their_value: bool) -> dict[str, Any]:

@@ -10,11 +10,13 @@ from phrasemill.settings.training import WordModelSettings
 
 class Word2vecSettings(WordModelSettings):
     # gensim would take 1 for a count.
-    subsample: float = Field(1e-4, ge=0, lt=1, description="t: commoner words are thinned out; 0 keeps all")
+    subsample: float = Field(
+        1e-4, ge=0, lt=1, description="words above this frequency are subsampled; 0 keeps all"
+    )
 
 
 class GensimCbowSettings(Word2vecSettings):
-    learning_rate: float = Field(0.1, gt=0, description="SGD's, falling linearly")
+    learning_rate: float = Field(0.1, gt=0, description="SGD's first rate, which falls linearly")
 
 
 class FastTextSettings(Word2vecSettings):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from enum import Enum, auto
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 
 class Section(BaseModel):
@@ -52,3 +52,12 @@ def check_new_names(names: Iterable[str], taken: Collection[str]) -> None:
             raise ValueError(f"the name {name!r} must be lower-case letters, then also digits, - or _")
         if name in taken:
             raise ValueError(f"the name {name!r} is kept for a built-in task or model")
+
+
+CountOrAuto = Annotated[
+    int,
+    Field(ge=0),
+    BeforeValidator(lambda value: 0 if value == "auto" else value),
+    PlainSerializer(lambda count: count or "auto", when_used="json"),
+]
+"""The code sees 0 where the file says `auto`."""

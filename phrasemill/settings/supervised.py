@@ -33,18 +33,20 @@ class ExperimentSettings(Section):
         [1000, 100_000], description="rank against this many words or phrases, as well as against 10,000"
     )
     learning_rates: list[PositiveFloat] = Field(
-        [0.01, 0.05], min_length=1, description="each row takes the best on development data"
+        [0.01, 0.05],
+        min_length=1,
+        description="the rates to try; each row takes its best on development data",
     )
-    epochs: list[PositiveInt] = Field([3], min_length=1, description="likewise")
+    epochs: list[PositiveInt] = Field([3], min_length=1, description="the numbers of epochs to try")
     joint_weights: list[PositiveFloat] = Field(
-        [0.01], min_length=1, description="likewise: the language model's rate over the task's"
+        [0.01], min_length=1, description="ratios to try of the language model's rate to the task's"
     )
     folds: int = Field(
         1, ge=1, le=5, description="without a development split, score this many of five folds"
     )
     negatives: int = Field(15, ge=1, le=1000, description="noise items for each pair of a ranking task")
     corpus_phrases: PositiveInt | None = Field(
-        20_000, description="fct-joint and rae read this many in all; null is the whole corpus each epoch"
+        20_000, description="corpus phrases that fct-joint and rae train on; null is all, in each epoch"
     )
 
 

@@ -5,20 +5,20 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from phrasemill.settings.parsing import Device
-from phrasemill.settings.section import Mark, Section
+from phrasemill.settings.section import CountOrAuto, Mark, Section
 
 _TOKENS_TO_READ, _MOST_EPOCHS = 600_000_000, 10
 
 
 class TrainingSettings(Section):
-    dimension: int = Field(300, ge=1, le=4096)
+    dimension: int = Field(300, ge=1, le=4096, description="the length of each vector")
     seed: int = Field(1, ge=0, lt=2**32)
     workers: Annotated[int, Mark.NO_RETRAIN] = Field(
-        1, ge=1, description="threads that share the weights; only 1 repeats exactly"
+        1, ge=1, description="training threads; results repeat exactly only with 1"
     )
     device: Device = Field("cpu", description="cpu, cuda or cuda:N")
-    step_blocks: int = Field(
-        0, ge=0, description="batch size under autograd; 0 is auto: compiled SGD on a CPU, 1024 on a GPU"
+    step_blocks: CountOrAuto = Field(
+        0, description="batch size; above 1 uses autograd; auto is compiled SGD on a CPU, and 1024 on a GPU"
     )
     adagrad_rate: float = Field(0.18, gt=0, description="the word models' learning rate under autograd")
     initial_vectors: Annotated[str | None, Mark.FILE] = Field(
@@ -28,23 +28,31 @@ class TrainingSettings(Section):
 
 class WordModelSettings(Section):
     epochs: int = Field(5, ge=1)
-    learning_rate: float = Field(0.05, gt=0, description="SGD's, falling linearly")
-    window: int = Field(5, ge=1, le=100, description="most context words on each side")
+    learning_rate: float = Field(0.05, gt=0, description="SGD's first rate, which falls linearly")
+    window: int = Field(5, ge=1, le=100, description="the most context words on each side")
     negatives: int = Field(10, ge=1, le=1000)
-    subsample: float = Field(1e-4, ge=0, le=1, description="t: commoner words are thinned out; 0 keeps all")
+    subsample: float = Field(
+        1e-4, ge=0, le=1, description="words above this frequency are subsampled; 0 keeps all"
+    )
 
 
 class CbowSettings(WordModelSettings):
-    learning_rate: float = Field(0.1, gt=0, description="SGD's, falling linearly")
-    negatives: int = Field(5, ge=1, le=1000, description="with 10, halve the rate, or a long run diverges")
+    learning_rate: float = Field(0.1, gt=0, description="SGD's first rate, which falls linearly")
+    negatives: int = Field(
+        5, ge=1, le=1000, description="if you raise this to 10, halve learning_rate, or a long run diverges"
+    )
 
 
 class CphraseSettings(WordModelSettings):
-    learning_rate: float = Field(0.025, gt=0, description="SGD's, falling linearly")
+    learning_rate: float = Field(0.025, gt=0, description="SGD's first rate, which falls linearly")
     window: int = Field(5, ge=1, le=100, description="c1: a constituent of height h sees c1 + h * c2 words")
-    window_growth: int = Field(2, ge=0, le=100, description="c2")
-    min_height: int = Field(0, ge=0, description="lowest constituents trained; a word has height 0")
-    max_height: int | None = Field(None, ge=0, description="tallest constituents trained; null is all")
+    window_growth: int = Field(2, ge=0, le=100, description="c2: more context words for each level of height")
+    min_height: int = Field(
+        0, ge=0, description="train only constituents at least this tall; a word has height 0"
+    )
+    max_height: int | None = Field(
+        None, ge=0, description="train only constituents at most this tall; null is no limit"
+    )
 
     @model_validator(mode="after")
     def _heights_in_order(self) -> Self:
@@ -54,8 +62,10 @@ class CphraseSettings(WordModelSettings):
 
 
 class TreeFctSettings(CphraseSettings):
-    epochs: int = Field(0, ge=0, description="0 suits the corpus: 10 up to 60M tokens, falling to 1 at 400M")
-    weight_rate: float = Field(0.1, ge=0, description="AdaGrad's, for the features; 0 gives C-PHRASE")
+    epochs: CountOrAuto = Field(0, description="auto is 10 up to 60M tokens, and falls to 1 at 400M")
+    weight_rate: float = Field(
+        0.1, ge=0, description="AdaGrad's learning rate for the word weights; 0 gives C-PHRASE"
+    )
     strength: float = Field(0.3, ge=0, le=2, description="encode raises the learned weights to this power")
 
     def sized_for(self, tokens: int) -> Self:
@@ -67,7 +77,9 @@ class TreeFctSettings(CphraseSettings):
 
 
 class FinishingSettings(Section):
-    output_share: float = Field(0.5, ge=0, le=1, description="of a word's output vector, added to its input")
+    output_share: float = Field(
+        0.5, ge=0, le=1, description="a word's vector = its input vector + this * its output vector"
+    )
     whitening: float | None = Field(
         0.4, ge=0, le=1, description="0 only centres the vectors, 1 whitens them fully; null does neither"
     )
@@ -79,5 +91,5 @@ class FinishingSettings(Section):
 class FctSettings(Section):
     start: Literal["skipgram", "cbow"] = Field("skipgram", description="the word model that FCT starts from")
     epochs: int = Field(1, ge=1)
-    learning_rate: float = Field(0.01, gt=0, description="falling linearly")
+    learning_rate: float = Field(0.01, gt=0, description="the first rate, which falls linearly")
     negatives: int = Field(15, ge=1, le=1000, description="noise words for each context word")

@@ -14,7 +14,7 @@ class WarmStartSettings(Section):
     release: Annotated[str | None, Mark.NO_RETRAIN] = Field(
         None, pattern=f"^{RELEASE_NAME}$", description="the release to start from; retrain pins it"
     )
-    replay: float = Field(1.0, ge=0, description="words of old text for each word of new text")
+    replay: float = Field(1.0, ge=0, description="words of old text to train on for each word of new text")
     gain: float = Field(
-        1.0, gt=0, description="a word keeps of its training this times the share by which its count changed"
+        1.0, gt=0, description="a word's update scale = min(1, gain * relative change in its count)"
     )

@@ -16,7 +16,7 @@ from phrasemill.storage.credentials import masked
 
 # With botocore's growing pauses, these outlast a fault of about a minute.
 _ATTEMPTS = 14
-_IMPATIENT_ATTEMPTS = 5
+_FAIL_FAST_ATTEMPTS = 5
 _CREDENTIALS = {"s3": "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", "gs": "GOOGLE_APPLICATION_CREDENTIALS"}
 _SERVER = {"s3": "the server and AWS_ENDPOINT_URL", "gs": "the network"}
 
@@ -35,7 +35,7 @@ def is_bucket_address(address: str) -> bool:
     return address.lower().startswith(("s3://", "gs://"))
 
 
-def bucket_path(address: str, patient: bool) -> UPath:
+def bucket_path(address: str, fail_fast: bool) -> UPath:
     """The path carries the driver's server to workers, but no credentials."""
     scheme, _, rest = address.partition("://")
     if not rest.partition("/")[0]:
@@ -44,16 +44,16 @@ def bucket_path(address: str, patient: bool) -> UPath:
     if re.match(r"[^/]*@|[^/]*:.*@", rest):
         remedy = f"leave them out, and set {_CREDENTIALS[scheme]}"
         raise StorageError(masked(address), "a bucket's address cannot hold credentials", remedy)
-    options = _s3_options(patient) if scheme == "s3" else _google_options()
+    options = _s3_options(fail_fast) if scheme == "s3" else _google_options()
     # Other processes write here too, so a listing is never remembered.
     return UPath(f"{scheme}://{rest.rstrip('/')}", use_listings_cache=False, **options)
 
 
-def _s3_options(patient: bool) -> dict[str, Any]:
+def _s3_options(fail_fast: bool) -> dict[str, Any]:
     chosen = os.environ.get("AWS_MAX_ATTEMPTS") or str(_ATTEMPTS)
     if not chosen.isdecimal() or int(chosen) < 1:
         raise StorageError("AWS_MAX_ATTEMPTS", f"{chosen!r} is not a count", "use 1 or more, or unset it")
-    attempts = int(chosen) if patient else min(int(chosen), _IMPATIENT_ATTEMPTS)
+    attempts = min(int(chosen), _FAIL_FAST_ATTEMPTS) if fail_fast else int(chosen)
     return {
         "endpoint_url": os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL") or None,
         "config_kwargs": {

@@ -34,14 +34,14 @@ class FileInfo(NamedTuple):
     tag: str = ""  # a bucket's own digest of the content
 
 
-def locate(address: str, patient: bool = True) -> Location:
-    """Unless it is `patient`, a request to a server that does not answer fails within seconds."""
+def locate(address: str, fail_fast: bool = False) -> Location:
+    """With `fail_fast`, a request to a server that does not answer fails within seconds."""
     if is_bucket_address(address):
-        return bucket_path(address, patient)
+        return bucket_path(address, fail_fast)
     return Path(address).expanduser().absolute()
 
 
-def shared_storage(patient: bool = True) -> Location:
+def shared_storage(fail_fast: bool = False) -> Location:
     """What the driver and its workers share: `PHRASEMILL_STORAGE`, or else the cache folder."""
     address = environment.storage()
     if re.match(r"\w{2,}:/", address) and not is_bucket_address(address):
@@ -49,7 +49,7 @@ def shared_storage(patient: bool = True) -> Location:
         raise PhrasemillError(
             "PHRASEMILL_STORAGE", f"{masked(address)} is no storage that can be used", remedy
         )
-    return locate(address, patient) if address else environment.cache_folder()
+    return locate(address, fail_fast) if address else environment.cache_folder()
 
 
 def open_stream(path: Location) -> IO[bytes]:

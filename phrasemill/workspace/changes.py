@@ -15,7 +15,7 @@ from phrasemill.workspace.declaration import Job
 from phrasemill.workspace.lineage import RECORD, start_folder
 from phrasemill.workspace.stages import planned_jobs, with_their_inputs
 
-JUDGING = ("gate", "releases", "warm_start")
+RETRAIN_SECTIONS = ("gate", "releases", "warm_start")
 """The sections that `retrain` itself reads. They can change only a rejection."""
 _PARSER = "parser.models"
 
@@ -70,7 +70,7 @@ def changed_settings(settings: Settings, outside: Mapping[str, str], release: Pa
     jobs = planned_jobs(settings)
     shaping = [key for job in jobs if job.stage.shapes_models for key in job.keys]
     changed = _changed(settings, outside, release, Mark.NO_RETRAIN)
-    return sorted(key for key in changed if overlaps(key, [*shaping, *JUDGING]))
+    return sorted(key for key in changed if overlaps(key, [*shaping, *RETRAIN_SECTIONS]))
 
 
 def _inherited(settings: Settings) -> list[Job]:

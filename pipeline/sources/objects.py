@@ -17,7 +17,7 @@ def list_objects(source: str, exclude: Sequence[str]) -> Iterator[tuple[FileInfo
     """An object, a folder or a glob, named as on a disk. A stray object has no file."""
     source = source.rstrip("/")
     if not (found := _below(source)):
-        if file := file_info(locate(source, patient=False)):
+        if file := file_info(locate(source, fail_fast=True)):
             yield file._replace(path=locate(source)), file.path.name
             return
         found = _matching(source)
@@ -32,7 +32,7 @@ def list_objects(source: str, exclude: Sequence[str]) -> Iterator[tuple[FileInfo
 
 
 def _below(address: str) -> dict[str, FileInfo]:
-    folder = locate(address, patient=False)
+    folder = locate(address, fail_fast=True)
     return {name_below(folder, file.path): file for file in files_under(folder)}
 
 

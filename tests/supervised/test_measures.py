@@ -3,8 +3,8 @@ import pyarrow as pa
 import pytest
 
 from phrasemill.evaluation.baselines.dual_space import factorise
-from phrasemill.evaluation.tuned.judging import judge
 from phrasemill.evaluation.tuned.measures import best_threshold, choice_credit, outcomes, summarise
+from phrasemill.evaluation.tuned.scoring import judge
 from phrasemill.pipeline import dual_contexts
 from phrasemill.training.supervised.models.dual_space import DualSpaceScorer
 from phrasemill.training.supervised.pairs import Record

@@ -8,7 +8,7 @@ from phrasemill.runtime.code import code_files
 from phrasemill.settings import Settings
 from phrasemill.settings.keys import every_setting, overlaps
 from phrasemill.settings.profiles import profile_settings
-from phrasemill.workspace.changes import JUDGING
+from phrasemill.workspace.changes import RETRAIN_SECTIONS
 from phrasemill.workspace.dvc_file import new_dvc_file
 from phrasemill.workspace.running import run_stage
 from phrasemill.workspace.stages import STAGES, feeds, planned_jobs, with_their_inputs
@@ -29,7 +29,7 @@ def test_a_job_comes_after_all_that_feed_it():
 
 
 def test_every_setting_reaches_a_stage_or_retrain():
-    keys = [*JUDGING, *(key for job in JOBS for key in job.keys)]
+    keys = [*RETRAIN_SECTIONS, *(key for job in JOBS for key in job.keys)]
     assert [key for key, *_ in every_setting(Settings()) if not overlaps(key, keys)] == []
 
 

@@ -263,3 +263,10 @@ def test_a_release_that_finds_no_room_names_its_file_and_leaves_nothing():
     assert re.fullmatch(r"releases/\.scratch/v2/\S+", os_fault(failure.value).place)
     assert sorted(path.name for path in layout.RELEASES.glob("[!.]*")) == ["current", "v1"]
     assert (released("skipgram").dimension, Path("releases/.scratch").exists()) == (16, False)
+
+
+@pytest.mark.parametrize(("stored", "upgraded"), [(0.15, 0.2), (0.1, 0.1)])
+def test_an_old_default_becomes_the_new_one_and_a_chosen_value_stays(stored, upgraded):
+    pin(layout.PARAMS, "gate.max_unknown_rise", stored)
+    upgrade()
+    assert load_settings(layout.PARAMS).gate.max_unknown_rise == upgraded
