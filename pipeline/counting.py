@@ -8,9 +8,9 @@ from typing import Any
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from phrasemill.pipeline.jobs import Job
-from phrasemill.pipeline.sharding import blocks
 from phrasemill.pipeline.transfers import SharedFile
 
 Shrink = Callable[[pa.Table], pa.Table]
@@ -29,13 +29,14 @@ def sum_counts(table: pa.Table) -> pa.Table:
 
 
 class _TableCoder(beam.coders.Coder):
-    """Compressed, because the local runner holds its whole shuffle in the driver's memory."""
+    """Parquet is the smallest form at hand, and the local runner holds several copies of a shuffle."""
 
     def encode(self, table: pa.Table) -> bytes:
-        return blocks.pack(table)
+        pq.write_table(table, sink := pa.BufferOutputStream(), compression="zstd", use_dictionary=False)
+        return bytes(sink.getvalue())
 
-    def decode(self, block: bytes) -> pa.Table:
-        return blocks.unpack(block, "Beam's shuffle")
+    def decode(self, data: bytes) -> pa.Table:
+        return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
 
 
 class MergeTables(beam.CombineFn):
