@@ -7,14 +7,18 @@ from phrasemill.model.model import Model, load
 from phrasemill.model.queries import Phrase
 from phrasemill.model.search import Neighbour
 from phrasemill.phrases import parse_phrases
+from phrasemill.search.index import Hit, SearchIndex, open_index
 
 __all__ = [
+    "Hit",
     "Model",
     "Neighbour",
     "Phrase",
     "PhrasemillError",
+    "SearchIndex",
     "WordWeight",
     "evaluate",
     "load",
+    "open_index",
     "parse_phrases",
 ]

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from phrasemill.cli import cache, estimate, evaluate, parse, query, read, retrain, stage, verify, workspace
+from phrasemill.cli import (
+    cache,
+    estimate,
+    evaluate,
+    parse,
+    query,
+    read,
+    retrain,
+    search,
+    stage,
+    verify,
+    workspace,
+)
 from phrasemill.errors import PhrasemillError
 from phrasemill.storage.credentials import masked_message
 from phrasemill.storage.files import os_fault
@@ -18,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (workspace, retrain, estimate, read, parse, query, verify, evaluate, cache, stage):
+for commands in (workspace, retrain, estimate, read, parse, query, search, verify, evaluate, cache, stage):
     app.add_typer(commands.app)
 
 

@@ -18,14 +18,16 @@ app = typer.Typer()
 
 _REMEMBERED_DOCUMENTS = 1_000_000
 
+ChangesOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A corpus setting, such as corpus.text_column=body."),
+]
+
 
 @app.command()
 def read(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders, globs or URLs.")],
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A corpus setting, such as corpus.text_column=body."),
-    ] = None,
+    changes: ChangesOption = None,
     dropped: Annotated[bool, typer.Option("--dropped", help="Print what is left out instead.")] = False,
 ) -> None:
     """Print documents as the pipeline reads them: JSON lines with `id` and `text`.
@@ -34,21 +36,24 @@ def read(
     """
     from phrasemill.pipeline.readers.records import Tally
 
-    settings = _settings(files, changes or [])
+    settings = corpus_settings(files, changes or [])
     tally = Tally(watcher=(lambda example: _print(example._asdict())) if dropped else None)
     documents = words = 0
     try:
-        for document in _documents(settings, tally):
+        for document in read_documents(settings, tally):
             if not dropped:
                 _print(_fields(document))
             documents, words = documents + 1, words + document.words
-            if settings.max_words and words >= settings.max_words:
-                break
         sys.stdout.flush()
     except BrokenPipeError:
         # As under `head`. Without this, Python reports the pipe again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return
+    report_reading(settings, tally, documents, words)
+
+
+def report_reading(settings: "CorpusSettings", tally: "Tally", documents: int, words: int) -> None:
+    """Print the counts, and fail if too many records were broken."""
     for name, count in sorted(tally.counts.items()):
         print(f"{count:,} {name}", file=sys.stderr)
     notes = [f"{documents:,} document{'s' * (documents != 1)}, {words:,} words"]
@@ -57,7 +62,7 @@ def read(
     tally.check_broken(settings.max_broken_share)
 
 
-def _settings(sources: list[str], changes: list[str]) -> "CorpusSettings":
+def corpus_settings(sources: list[str], changes: list[str]) -> "CorpusSettings":
     from phrasemill.settings.file import validate
     from phrasemill.settings.yaml_text import parse_yaml
 
@@ -74,7 +79,7 @@ def _settings(sources: list[str], changes: list[str]) -> "CorpusSettings":
     return validate({"corpus": values}, "--set").corpus
 
 
-def _documents(settings: "CorpusSettings", tally: "Tally") -> Iterator["Document"]:
+def read_documents(settings: "CorpusSettings", tally: "Tally") -> Iterator["Document"]:
     """Only so many are remembered, to keep memory bounded. The `ingest` stage has no such limit."""
     from phrasemill.pipeline.readers import read_file
     from phrasemill.pipeline.readers.records import distinct_id, short_hash
@@ -85,6 +90,7 @@ def _documents(settings: "CorpusSettings", tally: "Tally") -> Iterator["Document
         tally.drop("stray file", name)
     texts: set[int] = set()
     ids: set[int] = set()
+    words = 0
     for file in listing.files:
         for document in read_file(file.path, file.name, settings, tally):
             text_hash, id_hash = short_hash(document.text), short_hash(document.id)
@@ -92,19 +98,25 @@ def _documents(settings: "CorpusSettings", tally: "Tally") -> Iterator["Document
                 tally.drop("duplicate", document.id, document.text)
                 continue
             yield document._replace(id=distinct_id(document.id, text_hash)) if id_hash in ids else document
+            words += document.words
+            if settings.max_words and words >= settings.max_words:
+                return
             if len(texts) < _REMEMBERED_DOCUMENTS:
                 texts.add(text_hash)
                 ids.add(id_hash)
 
 
-def _fields(document: "Document") -> dict[str, object]:
+def plain_text(document: "Document") -> str:
     if document.form != "trees":
-        return {"id": document.id, "text": document.text, "form": document.form}
+        return document.text
     from phrasemill.text.brackets import read_trees
 
-    trees = document.text.split("\n")
-    text = "\n".join(" ".join(tree.tokens) for tree in read_trees(trees))
-    return {"id": document.id, "text": text, "form": document.form, "trees": trees}
+    return "\n".join(" ".join(tree.tokens) for tree in read_trees(document.text.split("\n")))
+
+
+def _fields(document: "Document") -> dict[str, object]:
+    trees = {"trees": document.text.split("\n")} if document.form == "trees" else {}
+    return {"id": document.id, "text": plain_text(document), "form": document.form, **trees}
 
 
 def _print(fields: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """A model's folder: settings and vocabulary as JSON, weights as safetensors."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -73,6 +74,17 @@ def read_model(folder: Path, *, mapped: bool = True) -> SavedModel:
         tensors = map_tensors(path) if mapped else read_tensors(path, _is_for_encoding)
         _check_tensors(settings["kind"], len(vocabulary), tensors)
     return SavedModel(settings["name"], settings["kind"], vocabulary, tensors, settings["info"])
+
+
+def encoding_digest(saved: SavedModel) -> str:
+    """SHA-256 of what shapes the model's vectors."""
+    digest = hashlib.sha256(
+        json.dumps([saved.kind, [*saved.vocabulary.words], [*saved.vocabulary.tags]]).encode()
+    )
+    for name in sorted(filter(_is_for_encoding, saved.tensors)):
+        digest.update(name.encode())
+        digest.update(np.ascontiguousarray(saved.tensors[name]).data)
+    return digest.hexdigest()
 
 
 def _is_for_encoding(tensor_name: str) -> bool:

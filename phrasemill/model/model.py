@@ -17,6 +17,7 @@ from phrasemill.model.folder import (
     VOCABULARY_FILE,
     WEIGHTS_FILE,
     SavedModel,
+    encoding_digest,
 )
 from phrasemill.model.inventory import Inventory
 from phrasemill.model.kinds import KINDS
@@ -75,6 +76,16 @@ class Model:
     def word_vectors(self) -> Floats:
         """Each word's vector, as `encode` gives it."""
         return self._rotated(self._saved.tensors["input"])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the words and the weights."""
+        return encoding_digest(self._saved)
+
+    @property
+    def space(self) -> str:
+        """Equal for models whose vectors can be compared: an aligned release has its base's."""
+        return str(self._saved.info.get("space") or self.fingerprint)
 
     def _rotated(self, vectors: Floats) -> Floats:
         """Into the space that releases share. It follows composition, whose weights act on each dimension."""

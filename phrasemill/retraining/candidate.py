@@ -35,7 +35,7 @@ def _copy(path: Path, draft: Path) -> None:
     copy_file(path, draft / path)
 
 
-def _copy_model(folder: Path, draft: Path, rotation: Floats | None, base: str) -> None:
+def _copy_model(folder: Path, draft: Path, rotation: Floats | None, base: str, space: str) -> None:
     if rotation is None:
         for path in folder.iterdir():
             _copy(path, draft)
@@ -47,7 +47,7 @@ def _copy_model(folder: Path, draft: Path, rotation: Floats | None, base: str) -
         kind=saved.kind,
         vocabulary=saved.vocabulary,
         tensors={**saved.tensors, ROTATION: rotation},
-        info={**saved.info, "base": base},
+        info={**saved.info, "base": base, "space": space},
     )
     _copy(folder / INVENTORY_FILE, draft)
     add_checksums(draft / folder)
@@ -151,16 +151,16 @@ class Candidate:
 
     def _add_model(self, name: str, draft: Path) -> tuple[Alignment | None, list[str]]:
         """Copy a model into the draft, in its base's space. Gives the alignment, or why there is none."""
-        folder, rotation, alignment, faults = layout.MODELS / name, None, None, []
+        folder, rotation, alignment, space, faults = layout.MODELS / name, None, None, "", []
         if base_name := self._base_of(name):
             model, base = load(folder), load(layout.RELEASES / base_name / folder)
             if model.dimension == base.dimension and (found := align(model, base, base_name)):
-                rotation, alignment = found
+                (rotation, alignment), space = found, base.space
             else:
                 lack = "dimension" if model.dimension != base.dimension else "frequent words"
                 faults.append(
                     f"{name}: it does not share {base_name}'s {lack}, so it cannot be aligned "
                     "(if you can index again, set releases.base to new)"
                 )
-        _copy_model(folder, draft, rotation, base_name or "")
+        _copy_model(folder, draft, rotation, base_name or "", space)
         return alignment, faults

@@ -1,0 +1,1 @@
+"""Document search, by the cosine fused with BM25."""
