@@ -160,9 +160,8 @@ def measure(bench: Bench) -> list[Figure]:
             details = {key: str(found[key]) for key in ("outcome", "words") if key in found}
             details |= found["overlaps"] | ({"why": found["reasons"][0]} if found["reasons"] else {})
             promoted = float(found["outcome"] == "promoted")
-            figures.append(
-                Figure(f"{name}, promoted", promoted, *((1, None) if is_sound else (None, 0)), details)
-            )
+            at_least, at_most = (1, None) if is_sound else (None, 0)
+            figures.append(Figure(f"{name}, promoted", promoted, at_least, at_most, details))
         base, last, fresh = (outcomes[name]["release"] for name in ("week 0", f"week {WEEKS}", "fresh"))
         for model in store.all_releases()[0].models:
             score = partial(_search_score, _articles(bench, 1), model)

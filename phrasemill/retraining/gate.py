@@ -131,7 +131,10 @@ def _losses(tasks: Sequence[TaskScores], rival: str) -> Iterator[tuple[str, Loss
         lead = score.against[_CHANCE].low if _CHANCE in score.against else score.interval[0]
         if lead > 0:
             gap = score.against.get(_CANDIDATE)
-            yield task.name, gap and Loss(points=round(gap.value, 2), noise=round(gap.value - gap.low, 2))
+            yield (
+                task.name,
+                Loss(points=round(gap.value, 2), noise=round(gap.value - gap.low, 2)) if gap else None,
+            )
 
 
 def _total(losses: Mapping[str, Loss | None]) -> Loss:

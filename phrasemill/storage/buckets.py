@@ -46,7 +46,8 @@ def bucket_path(address: str, fail_fast: bool) -> UPath:
         raise StorageError(masked(address), "a bucket's address cannot hold credentials", remedy)
     options = _s3_options(fail_fast) if scheme == "s3" else _google_options()
     # Other processes write here too, so a listing is never remembered.
-    return UPath(f"{scheme}://{rest.rstrip('/')}", use_listings_cache=False, **options)
+    path: UPath = UPath(f"{scheme}://{rest.rstrip('/')}", use_listings_cache=False, **options)
+    return path
 
 
 def _s3_options(fail_fast: bool) -> dict[str, Any]:

@@ -136,9 +136,9 @@ def _secret_link(text: str, start: int, end: int) -> Found | None:
         return None
     link = text[first.start() : end]
     if named or _HOST.search(link.partition("?")[0]):
-        is_secret = "?" in link or _SECRET.search(link)
+        is_secret = "?" in link or bool(_SECRET.search(link))
     else:
-        is_secret = "?" in link and _SECRET.match(link, link.index("?"))
+        is_secret = "?" in link and bool(_SECRET.match(link, link.index("?")))
     return Found(first.start(), end, LINK) if is_secret else None
 
 

@@ -52,7 +52,8 @@ def look_up(table: Tensor, rows: Tensor) -> Tensor:
     """[...] -> [..., dimension], with zeros for -1. The table's gradient is sparse."""
     # Rows repeat. With one entry for each, the gradient is several times cheaper to add up.
     distinct, places = rows.unique(return_inverse=True)
-    vectors = functional.embedding(distinct.clamp(min=0), table, sparse=True) * (distinct >= 0)[:, None]
+    is_known: Tensor = distinct >= 0
+    vectors = functional.embedding(distinct.clamp(min=0), table, sparse=True) * is_known[:, None]
     return vectors.index_select(0, places.flatten()).view(*rows.shape, table.shape[1])
 
 
