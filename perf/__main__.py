@@ -21,6 +21,7 @@ BENCHMARKS = (
     "tree_fct",
     "supervised",
     "querying",
+    "searching",
     "light_tagger",
     "evaluating",
     "parsing",
