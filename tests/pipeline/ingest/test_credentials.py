@@ -62,7 +62,7 @@ def init(*options):
 
 def type_by_hand(sources):
     params = Path("params.yaml")
-    params.write_text(params.read_text().replace("catalogue:quick-start", ", ".join(sources), 1))
+    params.write_text(params.read_text().replace("['catalogue:quick-start']", str(sources), 1))
     assert load_settings(params).corpus.sources == sources
 
 
