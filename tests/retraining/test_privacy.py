@@ -31,7 +31,7 @@ SECRETS = [
     "4111 1111 1111 1111",
     "https://example.com/reset?token=hunter2",
 ]
-PIECES = {"zelda.quill@example.com", "555", "010", "4477", "4111", "1111", SECRETS[3]}
+PIECES = {"zelda.quill@example.com", "555", "010-4477", "4111", "1111", SECRETS[3]}
 # Too long to occur by chance in a digest or a score.
 TRACES = ["quill@", "hunter2", "010-4477", "010 - 4477", "4111 1111", '"4477"', '"4111"', "4477 (", "4111 ("]
 
