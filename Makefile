@@ -2,10 +2,14 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .DELETE_ON_ERROR:
-.PHONY: run test test-runners clusters perf
+.PHONY: run generated test test-runners clusters perf
 
 run: .venv/has-train
 	.venv/bin/dvc repro
+
+# The checkout's dvc.yaml and params.yaml, written anew from the stages' declarations and the settings.
+generated: .venv/has-train
+	new=$$(mktemp -d) && .venv/bin/phrasemill init $$new && cp $$new/dvc.yaml $$new/params.yaml . && rm -rf $$new
 
 test: .venv/has-dev
 	.venv/bin/ruff check .
