@@ -117,7 +117,7 @@ def _head_text(head: bytes, source: Input) -> str:
     """Enough to tell the format by. The reader decodes the file again, and strictly."""
     reader = source.reader_of(io.BytesIO(head))
     reader.is_strict = False
-    text = "".join(reader.blocks(_HEAD_BYTES)).lstrip()
+    text = "".join(reader.blocks()).lstrip()
     if len(_CONTROL.findall(text[:8192])) > 1 + min(len(text), 8192) / 50:
         remedy = "export it as text, add its name to corpus.exclude, or, if it is text, set corpus.encoding"
         raise PhrasemillError(f"{source.place}:1", "this is a binary file of no known format", remedy)

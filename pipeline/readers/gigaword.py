@@ -38,7 +38,7 @@ class _Scanner:
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
         number = 0
-        for block in self._source.text.line_blocks():
+        for block in self._source.text.blocks():
             at = 0
             while at < len(block):
                 if self.after_text:

@@ -44,7 +44,7 @@ def _escaped(found: re.Match[str]) -> str:
 def strict_blocks(source: Input) -> Iterator[bytes]:
     """The file as the UTF-8 and strict JSON that ijson takes."""
     rest = ""
-    for block in source.text.blocks(_BLOCK_CHARACTERS):
+    for block in source.text.blocks(_BLOCK_CHARACTERS, _BLOCK_CHARACTERS):
         text = rest + block
         end = _WHOLE_TOKENS.match(text).end()  # type: ignore[union-attr]
         if len(rest := text[end:]) > MAX_DOCUMENT_CHARACTERS:

@@ -43,7 +43,7 @@ def _messages(source: Input) -> Iterator[bytes]:
     # Latin-1 keeps the bytes for each message's own charset, and attachments may be binary.
     reader = TextReader(source.stream, source.place, "latin-1")
     reader.is_strict = False
-    for text in reader.pieces(1 << 16):
+    for text in reader.blocks(0, 1 << 16):
         line = text.encode("latin-1")
         if _STARTS_MESSAGE.match(line):
             if held.strip():

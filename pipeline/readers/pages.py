@@ -31,7 +31,7 @@ _FENCE = re.compile(r"^ *(?:```|~~~)[^`\n]*$", re.M)
 
 def read_html(source: Input) -> Iterator[Document]:
     page = ""
-    for block in source.text.blocks(1 << 20):
+    for block in source.text.blocks(1 << 20, 1 << 20):
         if len(page := page + block) > MAX_DOCUMENT_CHARACTERS:
             source.broken(1, TOO_LARGE)
             return
@@ -53,7 +53,7 @@ def read_markdown(source: Input) -> Iterator[Document]:
 def _chunks(source: Input) -> Iterator[str]:
     """Stretches that end at a blank line outside any fenced code, or else when they grow too long."""
     held = ""
-    for number, block in enumerate(source.text.blocks(_CHUNK_CHARACTERS)):
+    for number, block in enumerate(source.text.blocks(_CHUNK_CHARACTERS, _CHUNK_CHARACTERS)):
         if not number and (front := _FRONT_MATTER.match(block)):
             source.dropper(1)("front matter", front[0])
             block = block[front.end() :]

@@ -60,7 +60,7 @@ def _without_licence(source: Input) -> Iterator[tuple[int, str]]:
 def _pieces(source: Input) -> Iterator[tuple[int, str]]:
     """Numbered lines. A very long one, as in corpora with no line ends, is cut between sentences or words."""
     number, rest, in_blob = 1, "", False
-    for piece in source.text.pieces(_PIECE_CHARACTERS):
+    for piece in source.text.blocks(0, _PIECE_CHARACTERS):
         ends_line = piece[-1] == "\n"
         if in_blob:
             _, space, piece = piece.partition(" ")

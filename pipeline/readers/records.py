@@ -121,7 +121,7 @@ class Input:
 
     def decode(self, data: bytes, key: object) -> str:
         """For a record that its reader has cut out as bytes."""
-        return "".join(self.reader_of(io.BytesIO(data), f":{key}").blocks(len(data) + 1))
+        return "".join(self.reader_of(io.BytesIO(data), f":{key}").blocks())
 
     def reader_of(self, stream: IO[bytes], within: str = "") -> TextReader:
         encoding = None if self.settings.encoding == "auto" else self.settings.encoding

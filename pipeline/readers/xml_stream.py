@@ -62,7 +62,7 @@ class XmlReader:
 
     def feed(self) -> Iterator[None]:
         fed = 0
-        for block in self.source.text.blocks(_BLOCK_CHARACTERS):
+        for block in self.source.text.blocks(_BLOCK_CHARACTERS, _BLOCK_CHARACTERS):
             data = (block if fed else block.lstrip()).encode()
             try:
                 self._parser.Parse(data, False)

@@ -16,6 +16,7 @@ PAIRS = [Item(("café", "bar"), 7.5), Item(("cup", "owl"), 1)]
     "content",
     [
         "café\tbar\t7.5\ncup\towl\t1".encode(),
+        "\x1b[1;32mcafé\x1b[0m\tbar\t7.5\ncup\towl\t\x1b[31m1\x1b[m\x1b[K\n".encode(),
         "café bar 7.5\n\ncup  owl 1\n".encode(),
         "# From the spring survey\ncafé\tbar\t7.5\n# end of part one\ncup\towl\t1\n".encode(),
         "query,result,how alike\ncafé,bar,7.5\ncup,owl,1\n".encode("utf-8-sig"),
