@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import IO
 
 from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
@@ -10,21 +11,67 @@ from warcio.recordloader import ArcWarcRecord
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import markup
 from phrasemill.pipeline.readers.prose import web_prose
-from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, TOO_LARGE, Document, Input
-from phrasemill.pipeline.readers.unpacking import first_bytes
+from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, TOO_LARGE, Document, Input, Lines
+from phrasemill.pipeline.readers.unpacking import first_bytes, stream_of
 
-_REMEDY = "download it again, and use it as it was downloaded: saving it anew changes its records' lengths"
+_REMEDY = "download or copy it again"
+_HEAD_BYTES = 1 << 16
+_VERSION = re.compile(r"WARC/\d+\.\d+\s*")
+_LENGTH = re.compile(rb"^Content-Length: *(\d{1,15})\r\n(?:.+\r\n)*?\r\n", re.M | re.I)
+_RECORD_END = b"\r\n\r\n"
 
 
 def recognises(head: str) -> object:
     return re.match(r"WARC/\d+\.\d+\s*\n", head)
 
 
-def _records(source: Input) -> Iterator[tuple[ArcWarcRecord, bytes]]:
+def _is_saved_again(head: bytes) -> bool:
+    """Whether this is a WET file whose stated lengths no longer hold. Raw pages cannot be mended."""
+    ends = [length.end() + int(length[1]) for length in _LENGTH.finditer(head)]
+    holds = bool(ends) and all(_RECORD_END.startswith(head[end : end + 4]) for end in ends)
+    return not holds and b"WARC-Type: response" not in head
+
+
+def _measured_again(source: Input) -> Iterator[bytes]:
+    """The records in UTF-8 and with true lengths, for warcio. Their bounds are told from the lines."""
+    headers: list[str] = []
+    body: Lines | None = None
+    start = 1
+    missing = blanks = 0  # bytes that the stated length still promises, and blank lines just passed
+
+    def record() -> bytes:
+        content = "\n".join(body.items if body else []).encode()
+        if body and body.too_large:
+            content = content.ljust(MAX_DOCUMENT_CHARACTERS + 1)
+        if body is None or missing > 0:
+            raise source.truncated(f"the record that starts on line {start:,} is not whole")
+        return (
+            "\r\n".join([*headers, f"Content-Length: {len(content)}\r\n\r\n"]).encode()
+            + content
+            + _RECORD_END
+        )
+
+    for number, line in source.lines():
+        # A page may quote a record's first line.
+        if body and _VERSION.fullmatch(line) and (blanks >= 2 or (blanks and missing <= 0)):
+            yield record()
+            headers, body, missing, start = [], None, 0, number
+        blanks = 0 if line.strip() else blanks + 1
+        if body:
+            body.add(line)
+            missing -= len(line.encode()) + 2  # The line end may have been CRLF.
+        elif blanks:
+            body = Lines() if headers else None
+        elif length := re.fullmatch(r"Content-Length: *([0-9]{1,15})\s*", line, re.I):
+            missing = int(length[1])
+        elif len(headers) < 100:
+            headers.append(line[:2000])
+    yield record()
+
+
+def _records(source: Input, stream: IO[bytes]) -> Iterator[tuple[ArcWarcRecord, bytes]]:
     """Each record with its content. warcio itself passes over a cut or a wrong length."""
-    before = max(first_bytes(source, 512).find(b"WARC/"), 0)
-    source.stream.read(before)
-    records, number = WARCIterator(source.stream), 0
+    records, number = WARCIterator(stream), 0
     try:
         for number, record in enumerate(records, start=1):
             content = record.content_stream().read(MAX_DOCUMENT_CHARACTERS + 1)
@@ -41,7 +88,13 @@ def _records(source: Input) -> Iterator[tuple[ArcWarcRecord, bytes]]:
 
 
 def read(source: Input) -> Iterator[Document]:
-    for number, (record, content) in enumerate(_records(source), start=1):
+    head = first_bytes(source, _HEAD_BYTES)
+    if is_saved_again := _is_saved_again(head):
+        stream = stream_of(_measured_again(source))
+    else:
+        stream = source.stream
+        stream.read(max(head.find(b"WARC/", 0, 512), 0))
+    for number, (record, content) in enumerate(_records(source, stream), start=1):
         key = record.rec_headers.get_header("WARC-Target-URI", "")[:300] or number
         language = (
             record.rec_headers.get_header("WARC-Identified-Content-Language", "").partition(",")[0].strip()
@@ -61,7 +114,7 @@ def read(source: Input) -> Iterator[Document]:
             source.broken(key, TOO_LARGE)
         else:
             try:
-                text = source.decode(content, key)
+                text = content.decode() if is_saved_again else source.decode(content, key)
             except PhrasemillError as error:
                 # A crawl holds pages in every encoding there is.
                 source.skip(key, "page in another encoding", error.cause)

@@ -33,10 +33,6 @@ SAVINGS = {
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_format_is_told_from_content_however_it_was_saved(kind, saving):
     text, expected = SAMPLES[kind]
-    if kind == "wet" and saving.startswith(("utf-16", "cr")):
-        with pytest.raises(PhrasemillError, match="as it was downloaded"):
-            read(SAVINGS[saving](text))
-        return
     documents, tally = read(SAVINGS[saving](text))
     assert [(document.form, document.text) for document in documents] == expected
     assert "broken record" not in tally.dropped
@@ -113,6 +109,21 @@ def test_vertical_file_of_mixed_encodings():
     (document,), tally = read(data)
     assert (document.id, document.text) == ("f:a&b", "café £5 do n't naïve")
     assert tally.counts == {"cp1252 lines": 3}
+
+
+@pytest.mark.parametrize("saving", ["utf-16", "crlf", "cr"])
+def test_wet_file_that_was_saved_again_and_cut_is_an_error(saving):
+    with pytest.raises(PhrasemillError, match="cut short"):
+        read(SAVINGS[saving](SAMPLES["wet"][0][:-22]))
+
+
+@pytest.mark.parametrize(
+    ("line_end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8"), ("\r\n", "utf-16"), ("\n", "gb18030")]
+)
+def test_real_wet_file_reads_the_same_when_saved_again(real_data, line_end, encoding):
+    data = (real_data / "formats/commoncrawl-wet/CC-MAIN-2026-12-excerpt.warc.wet").read_bytes()
+    saved = data.decode().replace("\r\n", "\n").replace("\n", line_end).encode(encoding)
+    assert texts(saved, encoding=encoding if encoding == "gb18030" else "auto") == texts(data) != []
 
 
 def test_page_may_quote_a_warc_header():
