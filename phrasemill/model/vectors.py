@@ -120,6 +120,8 @@ def _entries(stream: BufferedIOBase) -> Iterator[tuple[bytes, bytes]]:
     for signature, cause in _OTHER_FORMATS.items():
         if first.startswith(signature):
             raise ValueError(cause)
+    if b"\r" in first.strip():
+        raise ValueError("its lines end in CR alone, and must be saved with LF or CRLF")
     if not (header := _HEADER.fullmatch(first)):
         yield from _text_entries(enumerate(chain([first], stream), 1), None)
         return

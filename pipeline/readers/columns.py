@@ -1,6 +1,7 @@
 """Documents from the records of a table or a JSON file."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from phrasemill.pipeline.readers import column_choice as choice
@@ -38,6 +39,8 @@ class Columns:
             for path in self._columns
             if _FULLER_NAME.search(choice.name_of(path)) and choice.is_text_name(choice.last_name(path))
         ]
+        prompts = Counter(prompt for record in sample for prompt in _system_prompts(record))
+        self._repeated_prompts = {prompt for prompt, count in prompts.items() if count > 1}
         if chosen := source.settings.text_column:
             choices = choice.named_columns(self._columns, chosen, within, source.place)
         else:
@@ -86,6 +89,8 @@ class Columns:
         source, texts = self._source, []
         for path, values in found.items():
             strings = strings_in(values)
+            if len(strings) > 1 and strings[0] in self._repeated_prompts:
+                source.dropper(key)("repeated system prompt", strings.pop(0))
             if not self._columns[path].is_tokens or 2 * sum(" " in text.strip() for text in strings) > len(
                 strings
             ):
@@ -114,6 +119,13 @@ class Columns:
                     self._source.tally.counts[f"cut texts taken whole from {choice.name_of(path)!r}"] += 1
                     return value
         return text
+
+
+def _system_prompts(record: Record) -> Iterator[str]:
+    """The strings of a conversation's first turn, if it instructs the model."""
+    for turns in record.values():
+        if isinstance(turns, list) and turns and isinstance(turns[0], dict) and "system" in turns[0].values():
+            yield from strings_in([value for value in turns[0].values() if value != "system"])
 
 
 def _is_filled(value: object) -> bool:

@@ -80,7 +80,10 @@ def values_at(value: object, path: Path, depth: int = 0) -> list[object]:
     if depth > _DEEPEST:
         return []
     if isinstance(held, list) and (path or not all(isinstance(item, str) for item in held)):
-        return [found for item in held for found in values_at(item, path, depth + 1)] if held else [None]
+        values = [found for item in held for found in values_at(item, path, depth + 1)]
+        # Strings among such parts are the pieces of one text, cut wherever its style changes.
+        is_cut = not path and {*map(type, held)} == {str, dict}
+        return ["".join(strings_in(values))] if is_cut else values if held else [None]
     if not path:
         # Chat messages mix strings with parts such as {"type": "text", "text": …}.
         return [held.get("text", value if depth < 2 else None) if isinstance(held, dict) else held]

@@ -12,7 +12,9 @@ from phrasemill.pipeline.readers import markup
 
 Replacement = str | Callable[[re.Match[str]], str]
 
-_COLOUR_CODE = re.compile(r"(?:\x1b|\\(?:x1b|033|u001b)|␛)\[[\d;?]{0,30}[A-Za-z]")
+_COLOUR_CODE = re.compile(r"(?:\x1b|\\(?:x1b|033|u001b)|␛)\[[\d;?]{0,30}[A-Za-z]|\^\[\[[\d;]{0,30}m")
+# The last byte of a twice-encoded `”` is no character, so it is often lost. ftfy would make a dagger of it.
+_CUT_QUOTE = re.compile("â€(?![^ -~])")
 _OFFICE_ESCAPE = re.compile(r"_x(00[0-2][0-9A-Fa-f])_")
 _QUOTED_PRINTABLE = re.compile(r"(?:=[0-9A-F]{2})+|(?<![=\s])=\n|(?<=\w )=\n")
 _IS_QUOTED_PRINTABLE = re.compile(r"=E2=80=[9A][0-9A-F]|=C[23]=[89AB][0-9A-F]|[^\W\d][,.]?=20\n.*=20$", re.M)
@@ -99,7 +101,8 @@ def mend_encoding(text: str, counts: Counter[str]) -> str:
         if (
             not line.isascii()
             and is_bad(line.replace(" Â ", " "))
-            and (mended := ftfy.fix_encoding(line)) != line
+            and (mended := ftfy.fix_encoding(_CUT_QUOTE.sub("â€\x9d", line))) != line
+            and "â€\x9d" not in mended
         ):
             lines[number] = mended
             counts["twice-encoded lines mended"] += 1
@@ -117,7 +120,7 @@ def mend_characters(text: str, counts: Counter[str]) -> str:
 def mend_text(text: str, counts: Counter[str], is_rendered: bool = False) -> str:
     """In text that `is_rendered` from markup, the tags and marks that remain are its author's words."""
     held = _Text(text, counts)
-    if held.has("\x1b\\␛"):
+    if held.has("\x1b\\␛^"):
         held.replace("colour codes removed", _COLOUR_CODE, "")
     if not is_rendered:
         _undo_escapes(held)

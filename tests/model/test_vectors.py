@@ -173,3 +173,9 @@ def test_a_blank_key_is_skipped_and_counted(tmp_path, caplog, blank, place):
     for binary in (False, True):
         write_word2vec(tmp_path / "export", list_entries(model), binary=binary)
         np.testing.assert_equal(phrasemill.load(tmp_path / "export").word_vectors, model.word_vectors)
+
+
+@pytest.mark.parametrize("text", [TEXT, TEXT.partition("\n")[2]])
+def test_old_mac_line_ends_are_named(tmp_path, text):
+    with pytest.raises(PhrasemillError, match="CR alone"):
+        read(tmp_path, text.replace("\n", "\r").encode())

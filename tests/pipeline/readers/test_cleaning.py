@@ -228,3 +228,14 @@ def test_any_text_survives_cleaning(pieces):
 def test_long_run_of_one_mark_is_read(filler):
     text = f"Rain</b> [/i]]( fell;{filler * 12_000}x"
     assert texts(SAVED_AS["jsonl"](text))[0].startswith("Rain")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He said â€œhelloâ€ and then â€œbye.â€", "He said “hello” and then “bye.”"),
+        ("^[[32mThe rate^[[0m fell.", "The rate fell."),
+    ],
+)
+def test_damage_that_was_copied_from_a_screen(text, expected):
+    assert texts(text) == [expected]

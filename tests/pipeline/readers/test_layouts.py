@@ -31,6 +31,13 @@ REFUSED = [
     ("numbers", "the 0.418 0.24968 -0.41242 0.1217\nof 0.70853 0.57088 -0.4716 0.18048\n"),
     ("addresses", "https://a.example/one\nhttps://a.example/two\nhttps://b.example/3\n"),
     ("counts", "the 23135\nof 13151\nand 12997\n"),
+    ("a chat", "5/7/21, 6:13 AM - Bo: are you coming to the mill today?"),
+    ("tags", "mill NN I-NP O"),
+    ("tags", "The AT0\nmill NN1\nfell VVD\n"),
+    ("a time", f"00:00:12 {FIRST}\n00:01:40 {SECOND}\n"),
+    ("an id", "1272-128104-0000 THE MILL REOPENED\n1272-128104-0001 NOBODY CAME\n"),
+    ("marks", f"17 ||| {FIRST}\n18 ||| {SECOND}\n"),
+    ("code", "['The', 'mill', 'reopened', '.']\n['Nobody', 'came', '.']\n"),
     ("encoded", "QUJDREVGR0hJSktMTU5PUFFSU1RVVldYWVo0NTY3ODkrLw==\n" * 9),
 ]
 
@@ -54,6 +61,14 @@ def test_other_layout_is_refused_by_name(kind, text):
         "Note: the mill is shut.\nUpdate: it has reopened.\nReview: a fine day out",
         "Vitamin B-12 tablets\nJack O Lantern mask\nMade IN Britain mug\nRed wool hat\n"
         + "Blue wool scarf\n" * 5,
+        "Traffic on I-95 stopped.",
+        "The E-mail system failed on Monday.\nVitamin B-12 is found in meat.",
+        "ER visits rose sharply last year.",
+        "The patient was seen today (10:30) and is doing well.",
+        "E = mc2 is the best known equation in physics.",
+        "Lunch is served in the main hall at 12:30",
+        f"Name: Ann Lee\nWard: 7\nAge: 54\n{FIRST} {SECOND}",
+        "Posted 10:30\nUpdated 11:45\n" + f"{FIRST} {SECOND} " * 5,
         "May 3, 2021 was wet.\nAt 10:30 we left.\n10:45 was too late.",
     ],
 )

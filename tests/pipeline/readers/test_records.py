@@ -286,3 +286,18 @@ def test_any_json_gives_documents_or_one_of_our_errors(value, chosen):
             assert all(texts(data, name, text_column=chosen))
         except PhrasemillError as error:
             assert error.place.startswith(name)  # noqa: PT017
+
+
+def test_system_turn_is_dropped_only_where_it_is_repeated():
+    turns = [("Be helpful.", FIRST), ("Be helpful.", SECOND), (FIRST, SECOND)]
+    chats = [
+        {"messages": [{"role": "system", "content": a}, {"role": "user", "content": b}]} for a, b in turns
+    ]
+    documents, tally = read(jsonl(*chats))
+    assert [document.text for document in documents] == [FIRST, SECOND, f"{FIRST}\n{SECOND}"]
+    assert tally.dropped == {"repeated system prompt": 2}
+
+
+def test_styled_pieces_of_a_message_are_one_text():
+    pieces = ["The mill re", {"type": "bold", "text": "opened"}, " in March."]
+    assert texts(jsonl({"text": FIRST}, {"text": pieces})) == [FIRST, "The mill reopened in March."]
