@@ -19,6 +19,7 @@ _ONE_RATER = re.compile(r"(?<!\d)\d\d?$")
 _NO_RATING = re.compile(
     r"\b((pair|[qsu]|[gu]u)?id\d?|idx|index|key|row|line|unnamed|no|nr|num|number|n|count|total|rank|year|fold|split|len|length"
     r"|freq\w*|n?(rat(ing|er)|annotator|judge|judge?ment|vote|response)s|s[de]|std\w*|var|variance|min|max"
+    r"|participants|subjects|workers?|date|time(stamp)?|age|trial|seconds|rt"
     r"|conf|confidence|agreement|pred\w*|cosine)\b|^#"
 )
 _NO_TEXT = re.compile(r"\b(id|idx|index|key|pos|tag|split|genre|category|notes?|comments?|annotator)\b")

@@ -138,7 +138,11 @@ def _rated(path: Path, rows: list[Row]) -> list[Item]:
     header = rows.pop(0) if rows and _is_header(rows[0].cells) else None
     if not rows:
         raise PhrasemillError(path, "the file holds no pairs", REMEDY)
-    if header and not _names_columns(header.cells):
+    if (
+        header
+        and not _names_columns(header.cells)
+        and sum(map(bool, map(TEXT_NAME.fullmatch, header.cells))) < 2
+    ):
         print(f"{path}:{header.line}: this row has no rating, and is taken for a header", file=sys.stderr)
     width = len(header.cells) if header else mode(len(row.cells) for row in rows)
     if overlong := next((row for row in rows if len(row.cells) > width), None):

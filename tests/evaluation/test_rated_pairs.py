@@ -114,3 +114,11 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, texts, separator
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(stream.getvalue().encode())
     assert read_rated_pairs(path) == pairs
+
+
+@pytest.mark.parametrize("name", ["participants", "worker", "timestamp", "date"])
+def test_a_surveys_other_numbers_are_not_ratings(tmp_path, capsys, name):
+    (path := tmp_path / "pairs.csv").write_text(f"word1,word2,{name}\ncup,bar,29\ncup,owl,21\n")
+    with pytest.raises(PhrasemillError, match=f"there is no rating: the column '{name}'"):
+        read_rated_pairs(path)
+    assert not capsys.readouterr().err
