@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.runtime.compiled import compiled
+from phrasemill.runtime.compiled import compiled, compiled_in_order
 from phrasemill.training.batches.phrases import PhraseBatch
 from phrasemill.training.kernels.composing import add_row, clear_row, compose_weighted, update_weighted
 from phrasemill.training.kernels.products import Floats, aligned_zeros
@@ -35,7 +35,7 @@ def score_rows(outputs: Floats, rows: NDArray[np.int32], vector: Floats, scores:
         scores[place] = total(low + high)
 
 
-@compiled
+@compiled_in_order
 def softmax_errors(scores: Floats, contexts: int, choices: int) -> float:
     """Turn each context's scores into δ, and give the loss."""
     loss = 0.0
@@ -53,7 +53,7 @@ def softmax_errors(scores: Floats, contexts: int, choices: int) -> float:
     return loss
 
 
-@compiled
+@compiled_in_order
 def logistic_errors(scores: Floats, labels: Floats) -> float:
     """Turn each label's score into δ, and give the loss."""
     loss = 0.0
