@@ -51,11 +51,11 @@ def shuffled_groups(data: Dataset, epochs: int, seed: int | Sequence[int]) -> It
             yield ShardGroup(paths, words, rng.spawn(1)[0])
 
 
-def _rank() -> tuple[int, int]:
-    """This process's rank, and how many there are. `torchrun` says so before any process group exists."""
+def _rank_in_group() -> tuple[int, int] | None:
+    """This process's rank, and how many there are."""
     if distributed.is_available() and distributed.is_initialized():
         return distributed.get_rank(), distributed.get_world_size()
-    return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    return None
 
 
 def _share(items: range, number: int, count: int) -> range:
@@ -72,7 +72,7 @@ class _Items(IterableDataset[Item]):
         if (workspace / layout.CLUSTERS / MANIFEST).exists():
             stored = open_dataset(workspace / layout.CLUSTERS, schemas.CLUSTERS).read(["cluster"])
             self._clusters = np.append(stored["cluster"].to_numpy(), PADDING)  # the last is an unknown word's
-        self._own = _share(range(sum(map(self._count, data.manifest.shards))), *_rank())
+        self._senders_rank: tuple[int, int] | None = None
         # Shared, so that `set_epoch` reaches persistent workers.
         self._epoch = torch.zeros((), dtype=torch.long).share_memory_()
 
@@ -85,6 +85,18 @@ class _Items(IterableDataset[Item]):
     def set_epoch(self, epoch: int) -> None:
         """Call it before each epoch for a new order, as with `DistributedSampler`."""
         self._epoch.fill_(epoch)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker that is spawned, not forked, cannot see its parent's process group."""
+        return vars(self) | {"_senders_rank": _rank_in_group()}
+
+    @property
+    def _own(self) -> range:
+        """Not fixed at the start, as a data set is often built before the ranks are."""
+        rank = _rank_in_group() or (self._senders_rank if get_worker_info() else None)
+        # `torchrun` gives the rank before any process group exists.
+        rank = rank or (int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
+        return _share(range(sum(map(self._count, self._data.manifest.shards))), *rank)
 
     def __len__(self) -> int:
         """This rank's items."""

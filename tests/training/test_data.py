@@ -1,8 +1,13 @@
+import copy
 import shutil
 from collections import Counter
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
+from torch import distributed
+from torch.testing._internal.distributed.fake_pg import FakeStore
 from torch.utils.data import DataLoader
 
 from phrasemill import PhrasemillError
@@ -56,6 +61,32 @@ def test_each_item_comes_once_an_epoch(numbered, monkeypatch, ranks, workers, ki
         seen.update(own), sizes.add(len(own))
     assert seen == Counter(n for n in range(sum(SHARD_ROWS)) if n % 3 in remainders)
     assert max(sizes) - min(sizes) <= 1
+
+
+@contextmanager
+def process_group(rank, ranks):
+    distributed.init_process_group("fake", rank=rank, world_size=ranks, store=FakeStore())
+    try:
+        yield
+    finally:
+        distributed.destroy_process_group()
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_data_set_built_before_the_process_group_is_still_shared_out(numbered, workers):
+    items, seen = Sentences(numbered), []
+    for rank in range(2):
+        with process_group(rank, 2):
+            seen += numbers(DataLoader(items, 4, collate_fn=items.collate, num_workers=workers))
+    assert sorted(seen) == list(range(sum(SHARD_ROWS)))
+
+
+def test_a_spawned_worker_keeps_its_parents_rank(numbered, monkeypatch):
+    items = Sentences(numbered)
+    with process_group(1, 2):
+        expected, sent = numbers(items), copy.deepcopy(items)
+    monkeypatch.setattr(data, "get_worker_info", lambda: SimpleNamespace(id=0, num_workers=1))
+    assert numbers(sent) == expected != numbers(items)
 
 
 def test_no_held_out_phrase_is_lost_in_any_order(numbered, monkeypatch):
