@@ -53,6 +53,8 @@ def evaluate(
 
 
 def _encoder(encode: Encode | Model, words: Iterable[str] | None) -> "Model | _Function":
+    if isinstance(words, str):
+        raise TypeError(f"words must be a list of words, not the one string {words!r:.60}")
     owner = getattr(encode, "__self__", encode)
     if isinstance(owner, Model) and encode in (owner, owner.encode):
         if words is None:
@@ -63,6 +65,13 @@ def _encoder(encode: Encode | Model, words: Iterable[str] | None) -> "Model | _F
     return _Function(encode) if words is None else _FunctionWithWords(encode, words)
 
 
+def _detached(given: Any) -> Any:
+    """NumPy refuses a tensor that has a gradient, lies on a GPU or holds bfloat16."""
+    if isinstance(given, list | tuple) and given and hasattr(given[0], "detach"):
+        return list(map(_detached, given))
+    return given.detach().cpu().float().numpy() if hasattr(given, "detach") else given
+
+
 class _Function:
     def __init__(self, encode: Encode) -> None:
         self._encode = encode
@@ -71,7 +80,7 @@ class _Function:
         given = self._encode(list(texts))
         remedy = "return a dense array of finite numbers with a row for each text, and zeros for no vector"
         try:
-            vectors = np.asarray(given, np.float32)
+            vectors = np.asarray(_detached(given), np.float32)
         except (TypeError, ValueError, RuntimeError) as error:
             cause = f"its {type(given).__name__} is not an array of numbers ({error})"
             raise PhrasemillError("encode", cause, remedy) from error

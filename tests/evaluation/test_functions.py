@@ -32,7 +32,17 @@ def hashed(texts):
     )
 
 
-@pytest.mark.parametrize("form", [list, np.array, torch.tensor])
+@pytest.mark.parametrize(
+    "form",
+    [
+        list,
+        np.array,
+        torch.tensor,
+        lambda rows: torch.tensor(rows, requires_grad=True),
+        lambda rows: list(torch.tensor(rows, requires_grad=True)),
+        lambda rows: torch.tensor(rows, dtype=torch.bfloat16),
+    ],
+)
 def test_a_function_is_scored_on_a_file_of_pairs(form):
     expected = 100 * stats.spearmanr([0.8, -0.28, 0.6, 0, 0.96], [9, 6, 7, 5, 1]).statistic
     scores = phrasemill.evaluate(lambda texts: form(look_up(texts)), tasks=["pairs.csv"])
@@ -63,6 +73,11 @@ def test_a_benchmark_out_of_reach_has_no_score():
 def test_what_cannot_be_scored_is_explained(encode, task, message):
     with pytest.raises(PhrasemillError, match=message):
         phrasemill.evaluate(encode, [task])
+
+
+def test_one_string_is_not_taken_for_a_list_of_words():
+    with pytest.raises(TypeError, match="list of words"):
+        phrasemill.evaluate(look_up, ["an"], words="words.txt")
 
 
 def test_a_function_scores_as_the_model_with_the_same_vectors(real_data, monkeypatch, model_of):
