@@ -52,7 +52,7 @@ def _headline_models(run: Run) -> list[str]:
 
 
 def _tests(run: Run, name: str, title: str, of_peers: bool) -> Iterator[Table]:
-    """A table for each headline model. Only the first goes without the model's name."""
+    """A table for each headline model. Only the first of ours goes without the model's name."""
     for number, ours in enumerate(_headline_models(run)):
         rows = [
             [*cells(_level(mean), rival), *difference_cells(gap)]
@@ -63,7 +63,7 @@ def _tests(run: Run, name: str, title: str, of_peers: bool) -> Iterator[Table]:
         ]
         if rows:
             own_name, heading = (
-                f"{name}-{ours}" if number else name,
+                f"{name}-{ours}" if number or run.records[ours].composition else name,
                 f"The means of {ours} less those of {title}",
             )
             columns = ["tasks", "rival", *DIFFERENCE_COLUMNS]

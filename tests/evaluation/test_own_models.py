@@ -5,6 +5,7 @@ import json
 import shutil
 import sys
 from contextlib import chdir
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,10 +18,15 @@ from typer.testing import CliRunner
 import phrasemill
 from phrasemill import PhrasemillError
 from phrasemill.cli import query
+from phrasemill.cli.estimating import forecast, trial
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import publish_dataset
+from phrasemill.evaluation.report import summary_tables
+from phrasemill.evaluation.report.run import read_run
 from phrasemill.evaluation.tuned import prepare
 from phrasemill.model.folder import read_model
+from phrasemill.records.models import MODELS
+from phrasemill.settings.file import render_settings
 from phrasemill.settings.profiles import profile_settings
 from phrasemill.training.own.source import import_class
 from phrasemill.workspace import layout
@@ -182,6 +188,27 @@ def test_buffers_of_any_type_and_shape_are_saved_and_restored(workspace, tmp_pat
     assert not np.allclose(forwards, backwards)
 
 
+def test_an_estimate_tries_a_module_in_both_of_its_workspaces(workspace, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(EXAMPLE, tmp_path)
+    settings, folders = settings_with(), [tmp_path / "small", tmp_path / "large"]
+    for folder in folders:
+        shutil.copytree(workspace.folder / "data", folder / "data")
+        (folder / layout.PARAMS).write_text(render_settings(settings))
+        forecast._link_own_code(settings, folder)
+    monkeypatch.setattr(sys, "argv", ["trial", json.dumps([["perplexity"], [*map(str, folders)]])])
+    trial.main()
+    assert len(json.loads(capsys.readouterr().out)[0]) == 2
+
+
+def test_a_module_has_its_own_table_of_tests_even_without_our_headline_models(workspace, monkeypatch):
+    monkeypatch.chdir(workspace.folder)
+    monkeypatch.setitem(MODELS, "cphrase", replace(MODELS["cphrase"], is_headline=False))
+    run = read_run(settings_with(), [])
+    names = [table.name for table in summary_tables.against_own_rows(run)]
+    assert names == [f"summary-tests-{name}" for name in OWN]
+
+
 def test_only_its_files_and_its_settings_train_a_module_again(tmp_path, monkeypatch):
     def fingerprints(*changes):
         jobs = planned_jobs(settings_with("extra_seeds=[]", *changes))
@@ -209,11 +236,11 @@ def test_a_release_leaves_out_the_models_that_need_code():
 @pytest.mark.parametrize(
     ("old", "new", "entry", "message"),
     [
-        ("", "", "absent.MaxPool", "there is no absent.py"),
+        ("", "", "absent.MaxPool", "there is no absent.py.*git add"),
         ("", "", "mine.Maxpool", "mine.py: it has no Maxpool.*MaxPool, HeadWeights"),
         ("", "", "{module: mine.MaxPool, settings: {shar: 1}}", r"MaxPool\(share=1.0\).*'shar'"),
         ("import torch", "import torch torch", "mine.MaxPool", "mine.py:3: this is not Python"),
-        ("import torch", "import torhc", "mine.MaxPool", "mine.py:3: .*No module named 'torhc'"),
+        ("import torch", "import torhc", "mine.MaxPool", "mine.py:3: .*No module named 'torhc'.*git add"),
         ("phrases.known", "phrases.mask", "mine.MaxPool", "mine.py:15: .*AttributeError"),
         ("def forward", "def compose", "mine.MaxPool", "not a module with a forward method"),
         ("vectors, phrases)", "vectors)", "mine.MaxPool", "does not take two arguments"),

@@ -70,6 +70,20 @@ def test_a_new_term_can_be_queried_and_a_week_without_news_does_no_work():
         np.testing.assert_array_equal(tensor, new.tensors[name])
 
 
+def test_a_model_of_ones_own_neither_causes_a_release_nor_enters_one():
+    Path("mine.py").write_text("SHARE = 1")
+    listed = PARAMS.read_text().replace("own_models: {}", "own_models: {maxpool: mine.MaxPool}")
+    PARAMS.write_text(listed)
+    assert load_settings(PARAMS).own_models
+    assert retrain(no_work).outcome == "unchanged"
+    second = week()
+    assert second.outcome == "promoted"
+    assert second.release.start == "v1"
+    assert "maxpool" not in second.release.models
+    Path("mine.py").write_text("SHARE = 2")
+    assert retrain(no_work).outcome == "unchanged"
+
+
 def test_a_regression_blocks_promotion_until_the_gate_is_loosened():
     result = week(misplacing("car", "gem", "hill"))
     assert (result.outcome, store.current_release().name, result.quarantined) == ("rejected", "v1", [])

@@ -12,6 +12,9 @@ from typing import Any
 from phrasemill.errors import PhrasemillError
 from phrasemill.storage.files import file_digest
 
+# These are not linked like other inputs, or a queued experiment would run a later edit.
+_ONLY_TRACKED = "an experiment with --temp or --queue sees it only after `git add`"
+
 
 def _files_of(module: str) -> list[Path]:
     """Those in the current folder that importing it runs."""
@@ -27,7 +30,7 @@ def _main_file(name: str) -> Path:
     for file in (start / "__init__.py", Path(f"{start}.py")):
         if file.is_file():
             return file
-    remedy = "put it beside params.yaml; a queued experiment sees it only once it is committed"
+    remedy = f"put it beside params.yaml; {_ONLY_TRACKED}"
     raise PhrasemillError(name, f"there is no {start}.py in {Path.cwd()}", remedy)
 
 
@@ -70,7 +73,10 @@ def naming_the_line(name: str) -> Iterator[None]:
         for frame in reversed(traceback.extract_tb(error.__traceback__)):
             if file := files.get(Path(frame.filename).resolve()):
                 cause = f"`{frame.line}` raised {type(error).__name__}: {error}"
-                raise PhrasemillError(f"{file}:{frame.lineno}", cause, "mend it and run again") from error
+                remedy = "mend it and run again"
+                if isinstance(error, ModuleNotFoundError):
+                    remedy = f"install it, or put it beside params.yaml; if it is yours, {_ONLY_TRACKED}"
+                raise PhrasemillError(f"{file}:{frame.lineno}", cause, remedy) from error
         raise
 
 

@@ -18,7 +18,7 @@ from phrasemill.settings import Settings
 from phrasemill.settings.file import render_settings
 from phrasemill.settings.keys import with_paths
 from phrasemill.settings.section import Section
-from phrasemill.storage.files import copy_file, write_text
+from phrasemill.storage.files import write_text
 from phrasemill.training.own.source import source_digests
 from phrasemill.workspace import layout
 from phrasemill.workspace.stages import planned_jobs, with_their_inputs
@@ -48,6 +48,13 @@ def _trial_settings(settings: Settings, corpus_words: int) -> Settings:
     values["warm_start"]["release"] = None
     values["clusters"]["count"] = min(settings.clusters.count, 10)
     return Settings.model_validate(values)
+
+
+def _link_own_code(settings: Settings, workspace: Path) -> None:
+    """Not copies: one process tries a stage in both workspaces, and can import a name from one file only."""
+    for file in {file for own in settings.own_models.values() for file in source_digests(own.module)}:
+        (workspace / file).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / file).symlink_to(Path(file).resolve())
 
 
 def _try_stage(arguments: Sequence[str], workspaces: Sequence[Path]) -> tuple[list[float], int]:
@@ -86,8 +93,7 @@ def forecast(settings: Settings, sample: Sample, scratch: Path) -> Iterator[Cost
     )
     for workspace in (small, large):
         write_text(workspace / layout.PARAMS, render_settings(_trial_settings(settings, sample.corpus_words)))
-        for file in (file for own in settings.own_models.values() for file in source_digests(own.module)):
-            copy_file(Path(file), workspace / file)
+        _link_own_code(settings, workspace)
     words, workers = sample.corpus_words, environment.beam_workers()
     reading = (
         sample.reading_seconds_per_word * words / workers,
