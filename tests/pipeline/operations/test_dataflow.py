@@ -34,9 +34,9 @@ def test_every_corpus_stage_becomes_a_dataflow_request(google_bucket, tmp_path, 
         requests.append((result := translate(*arguments)).job)
         return result
 
-    def submit_and_run_here(build, name):
+    def submit_and_run_here(build, *naming):
         """The next stage needs this one's output."""
-        submit(build, name)
+        submit(build, *naming)
         with beam.Pipeline("FnApiRunner", PipelineOptions([])) as pipeline:
             build(pipeline)
 
