@@ -157,7 +157,9 @@ def measure(bench: Bench) -> list[Figure]:
         outcomes, figures = _run(bench), []
         for name, found in outcomes.items():
             is_sound = name == "fresh" or name.startswith("week")
-            details = {key: str(found[key]) for key in ("outcome", "words") if key in found}
+            details: dict[str, float | str] = {
+                key: str(found[key]) for key in ("outcome", "words") if key in found
+            }
             details |= found["overlaps"] | ({"why": found["reasons"][0]} if found["reasons"] else {})
             promoted = float(found["outcome"] == "promoted")
             at_least, at_most = (1, None) if is_sound else (None, 0)
