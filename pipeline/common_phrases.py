@@ -54,5 +54,5 @@ def CommonPhrases(shards: Any, job: Job, how_many: int, limit: int) -> Any:
 def common_phrases(phrases: Dataset, limit: int) -> pa.Table:
     """Commonest first, of known words only: `words` (codes) and `tags`, joined by spaces; `head`; `count`."""
     job, shards = Job("noun phrases", __name__), share_files(phrases.paths)
-    (table,) = job.run(CommonPhrases(job, len(shards), limit), shards)
+    (table,) = job.combine(CommonPhrases(job, len(shards), limit), shards)
     return table

@@ -40,6 +40,7 @@ _QUICK_SHARDS_PER_BUNDLE = 16
 _MOST_BUNDLES = 1000
 # Local workers are started again until so many have died with no shard finishing in between.
 _MOST_DEATHS = 3
+_MOST_SUBMISSIONS = 3
 
 
 @cache
@@ -85,19 +86,42 @@ class Job:
         is_slow: bool = False,
         most_workers: int | None = None,
     ) -> list[Any]:
-        """`transform` takes `(number, shard)` and gives `(key, result)`. Returns the results by their keys.
+        """`transform` takes `(number, shard)` and gives `(number, result)`. Returns each shard's result.
 
         `sizes`, in `unit`s, drive the progress bar. `is_slow` says that a shard takes seconds or more.
         `most_workers` limits the processes on this machine.
         """
-        if not shards:
-            return []
-        sizes = sizes or [1] * len(shards)
+        results: dict[int, Any] = {}
+        # When Dask loses a worker it repeats steps, and can drop an element whose way through the graph
+        # is not the same the second time, as after a reshuffle or a look in the cache.
+        for _ in range(_MOST_SUBMISSIONS):
+            if left := [pair for pair in enumerate(shards) if pair[0] not in results]:
+                results |= self._submit(transform, left, sizes, unit, is_slow, most_workers)
+        if lost := len(shards) - len(results):
+            cause = f"the runner gave no result for {lost:,} of {len(shards):,} shards"
+            raise PhrasemillError(self.title, cause, "look for lost workers in its log, and run again")
+        return [results[number] for number in range(len(shards))]
+
+    def combine(self, transform: beam.PTransform, shards: Sequence[object]) -> list[Any]:
+        """`transform` takes `(number, shard)` and gives `(key, result)`. Returns results in key order."""
+        results = self._submit(transform, list(enumerate(shards))) if shards else {}
+        return [results[key] for key in sorted(results)]
+
+    def _submit(
+        self,
+        transform: beam.PTransform,
+        shards: Sequence[tuple[int, object]],
+        all_sizes: Sequence[int] | None = None,
+        unit: str = "shards",
+        is_slow: bool = False,
+        most_workers: int | None = None,
+    ) -> dict[Any, Any]:
+        sizes = {number: all_sizes[number] if all_sizes else 1 for number, _ in shards}
         workers = min(environment.beam_workers(), len(shards), most_workers or len(shards))
         # Some runners deal their elements once and in turn, which is fair only if they go by size.
-        build = partial(self.build, transform, sorted(enumerate(shards), key=lambda pair: -sizes[pair[0]]))
+        build = partial(self.build, transform, sorted(shards, key=lambda pair: -sizes[pair[0]]))
         if isinstance(self.folder, Path):
-            self.folder.mkdir(parents=True)
+            self.folder.mkdir(parents=True, exist_ok=True)
         try:
             with _Progress(self.folder / "done", sizes).shown(self.title, unit) as progress:
                 if environment.beam_runner():
@@ -130,9 +154,9 @@ class Job:
         if deaths and self.writes:
             remove_partial_files(self.writes)
 
-    def _results(self) -> list[Any]:
+    def _results(self) -> dict[Any, Any]:
         try:
-            return list(pickle.loads(locations.read_bytes(self.folder / "results")))
+            return dict(pickle.loads(locations.read_bytes(self.folder / "results")))
         except FileNotFoundError:
             remedy = "check that the job ran, and that its workers reach the driver's storage; run again"
             raise PhrasemillError(self.title, "the runner ended without results", remedy) from None
@@ -185,11 +209,11 @@ def _Record(results: Any, path: Location) -> Any:
 
 
 def _write_results(results: list[tuple[Any, Any]], path: Location) -> None:
-    locations.write_bytes(path, pickle.dumps([result for _, result in sorted(dict(results).items())]))
+    locations.write_bytes(path, pickle.dumps(results))
 
 
 class _Progress:
-    def __init__(self, marks: Location, sizes: Sequence[int]) -> None:
+    def __init__(self, marks: Location, sizes: Mapping[int, int]) -> None:
         self._marks, self._sizes = _failing_fast(marks), sizes
         self._done: set[int] = set()
         self._lock = threading.Lock()
@@ -200,7 +224,7 @@ class _Progress:
             marks = [file.path for file in locations.files_under(self._marks) if file.path.name.isdecimal()]
             new = {int(mark.name) for mark in marks} - self._done
             self._done |= new
-            self._bar.update(sum(self._sizes[number] for number in new))
+            self._bar.update(sum(self._sizes.get(number, 0) for number in new))
             locations.remove(marks)
         return len(self._done)
 
@@ -212,14 +236,14 @@ class _Progress:
             while not ended.wait(_PROGRESS_SECONDS):
                 self.update()
 
-        with progress_bar(title, sum(self._sizes), unit) as self._bar:
+        with progress_bar(title, sum(self._sizes.values()), unit) as self._bar:
             (follower := threading.Thread(target=follow, daemon=True)).start()
             try:
                 yield self
             finally:
                 ended.set()
             follower.join()
-            self._bar.update(sum(self._sizes) - self._bar.n)
+            self._bar.update(sum(self._sizes.values()) - self._bar.n)
 
 
 @dataclass(eq=False)

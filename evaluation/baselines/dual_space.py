@@ -79,7 +79,7 @@ def build_spaces(parsed: Dataset, vocabulary: Path, held_out: float, folder: Pat
     job, shards = Job("dual-space", __name__, folder), share_files(parsed.paths)
     min_count = 1 if parsed.manifest.counts["tokens"] <= _TOKENS_KEEPING_ALL else 2
     words, held_out = share_folder(vocabulary), usable_share(parsed, held_out)
-    return sum(receive(job.run(BuildSpaces(job, len(shards), words, held_out, min_count), shards)))
+    return sum(receive(job.combine(BuildSpaces(job, len(shards), words, held_out, min_count), shards)))
 
 
 def run(name: str, *, held_out: float) -> None:

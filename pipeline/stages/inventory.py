@@ -152,7 +152,7 @@ def build_inventory(
 ) -> Dataset:
     job, shards = Job("inventory", __name__), share_files(parsed.paths)
     words, held_out = share_folder(vocabulary), usable_share(parsed, held_out)
-    (kept,) = job.run(MinePhrases(job, len(shards), words, held_out, settings), shards)
+    (kept,) = job.combine(MinePhrases(job, len(shards), words, held_out, settings), shards)
     table = kept.filter(pc.equal(kept["dropped"], "")).select(schemas.INVENTORY.schema.names).combine_chunks()
     dropped: Counter[str] = Counter()
     for row in kept.slice(len(table)).to_pylist():

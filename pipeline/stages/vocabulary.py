@@ -79,7 +79,7 @@ def CountWords(shards: Any, job: Job, how_many: int, held_out: float, settings: 
 
 def build_vocabulary(parsed: Dataset, settings: VocabularySettings, folder: Path) -> Dataset:
     job, shards = Job("vocabulary", __name__), share_files(parsed.paths)
-    (counted,) = job.run(
+    (counted,) = job.combine(
         CountWords(job, len(shards), usable_share(parsed, settings.held_out), settings), shards
     )
     words = counted.filter(pc.not_equal(counted["word"], _DROPPED)).combine_chunks()

@@ -166,7 +166,9 @@ def test_dual_space_keeps_each_spaces_commonest_contexts_across_partitions(tmp_p
 
     job = Job("test", __name__)
     transform = dual_contexts.CountContexts(job, 4, share_folder(folder), 0, 2)
-    for is_domain, table in zip((True, False), job.run(transform, share_files(parsed.paths)), strict=True):
+    for is_domain, table in zip(
+        (True, False), job.combine(transform, share_files(parsed.paths)), strict=True
+    ):
         own = [context for context in totals if (context >> 56 == dual_contexts.NOUN) == is_domain]
         kept = sorted(own, key=lambda context: (-totals[context], context))[:5]
         found = {(row["context"], row["word"]): row["count"] for row in table.to_pylist()}

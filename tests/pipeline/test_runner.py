@@ -100,7 +100,7 @@ def test_counts_merge_across_many_partitions():
         return pa.table({"key": ["all", f"k{number % 7}", f"own {number}"], "count": [1, number, 1]})
 
     job = jobs.Job("test", __name__)
-    (counts,) = job.run(CountKeys(job, count, 600) | Gather(pa.Table.combine_chunks), range(600))
+    (counts,) = job.combine(CountKeys(job, count, 600) | Gather(pa.Table.combine_chunks), range(600))
     expected = {"all": 600} | {f"k{rest}": sum(range(rest, 600, 7)) for rest in range(7)}
     expected |= {f"own {number}": 1 for number in range(600)}
     assert sorted(zip(*counts.to_pydict().values(), strict=True)) == sorted(expected.items())
@@ -139,3 +139,14 @@ def test_beams_log_is_silent_until_it_is_asked_for(tmp_path):
     assert all(line.startswith("ingest: ") for line in errors("").splitlines())
     assert "DEBUG apache_beam." in errors("debug")
     assert errors("loud").startswith("error: PHRASEMILL_BEAM_LOG: 'loud' is not a level")
+
+
+def test_a_shard_that_the_runner_drops_is_submitted_again_and_never_left_out(tmp_path):
+    def drop_once(pair):
+        is_first_try = not (mark := tmp_path / str(pair[0])).exists()
+        mark.touch()
+        return not (is_first_try and pair[1] == "b")
+
+    assert jobs.Job("test", __name__).run(beam.Filter(drop_once), list("abc")) == list("abc")
+    with pytest.raises(PhrasemillError, match=r"test: the runner (gave no result|ended without results)"):
+        jobs.Job("test", __name__).run(beam.Filter(lambda pair: pair[1] != "b"), list("abc"))
