@@ -13,7 +13,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,8 @@ from phrasemill.datasets.schemas import Format
 from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline import local_runner, runners
 from phrasemill.pipeline.transfers import Value, Written, copies_folder, write_output
-from phrasemill.runtime import code, environment
+from phrasemill.runtime import environment
+from phrasemill.runtime.code import code_digest
 from phrasemill.runtime.progress import progress_bar
 from phrasemill.storage import locations
 from phrasemill.storage.files import remove_partial_files
@@ -41,11 +42,6 @@ _MOST_BUNDLES = 1000
 # Local workers are started again until so many have died with no shard finishing in between.
 _MOST_DEATHS = 3
 _MOST_SUBMISSIONS = 3
-
-
-@cache
-def _code_digest(module: str) -> str:
-    return code.code_digest(module)
 
 
 def _new_folder() -> Location:
@@ -66,7 +62,7 @@ class Job:
 
     def __post_init__(self) -> None:
         self.writes = self.writes and self.writes.absolute()
-        self.driver_code = _code_digest(self.module) if environment.beam_runner() else None
+        self.driver_code = code_digest(self.module) if environment.beam_runner() else None
 
     def build(self, transform: beam.PTransform, numbered: Sequence[object], pipeline: beam.Pipeline) -> None:
         _ = (
@@ -167,7 +163,7 @@ class Job:
         for name, value in environment.ONE_THREAD.items():
             os.environ.setdefault(name, value)
         # Other code could put other rows in the cache under the driver's keys.
-        if _code_digest(self.module) != self.driver_code:
+        if code_digest(self.module) != self.driver_code:
             remedy = "install the driver's version on every worker, and restart them"
             raise PhrasemillError("a worker", "it has another version of phrasemill", remedy)
         if isinstance(self.folder, Path) and not self.folder.is_dir():

@@ -9,6 +9,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
 from phrasemill.settings.keys import named_paths
 from phrasemill.settings.section import Mark
+from phrasemill.storage.credentials import home
 from phrasemill.workspace import layout
 
 
@@ -23,8 +24,7 @@ def _link_missing(original: Path, copy: Path) -> None:
 
 def link_untracked_inputs(settings: Settings) -> None:
     """In such a copy, link to the files that the settings name, and to the releases."""
-    workspace = Path(os.environ.get("DVC_ROOT", ".")).resolve()
-    if not Path.cwd().is_relative_to(workspace / ".dvc"):
+    if (workspace := home()) == Path():
         return
     _link_missing(workspace / layout.RELEASES, layout.RELEASES)
     for key, name in named_paths(settings, Mark.FILE, Mark.PLACE):

@@ -221,7 +221,7 @@ def test_a_workers_faults_are_told_in_the_drivers_terms(dask, monkeypatch):
         patch.setenv("PHRASEMILL_STORAGE", str(PRIVATE / "unmounted"))
         with pytest.raises(PhrasemillError, match="a worker cannot see this folder; mount"):
             run_each(abs, [1])
-    monkeypatch.setattr(jobs, "_code_digest", lambda _: "another")
+    monkeypatch.setattr(jobs, "code_digest", lambda _: "another")
     with pytest.raises(PhrasemillError, match=r"^a worker: it has another version of phrasemill; install"):
         run_each(abs, [1])
 
