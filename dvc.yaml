@@ -82,7 +82,7 @@ stages:
       - data/phrases
 
   inventory:
-    desc: Mine the phrases that searches can return
+    desc: Mine the phrases that searches can return, and the abbreviations
     cmd: exec phrasemill stage inventory
     deps:
       - data/fingerprints/inventory.json

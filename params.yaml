@@ -67,6 +67,7 @@ inventory:
   min_association: 0.15  # normalised PMI: 0 is chance, 1 always together
   max_words: 5  # longer phrases are not listed
   max_phrases: 100000  # list at most this many, the commonest
+  max_abbreviations: 100000  # keep at most this many, the most often defined
 
 skipgram:
   epochs: 5

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from phrasemill.datasets import schemas
+from phrasemill.datasets.abbreviation_store import read_abbreviations
 from phrasemill.datasets.manifests import open_dataset
 from phrasemill.datasets.schemas import INVENTORY
 from phrasemill.evaluation.findings import SCORES, read_findings
@@ -27,7 +28,8 @@ def run(
     vocabulary: VocabularySettings,
 ) -> None:
     listed = open_dataset(layout.INVENTORY, INVENTORY)
-    inventory = Inventory(*listed.read().to_pydict().values())
+    phrases, phrase_counts, associations = listed.read().to_pydict().values()
+    inventory = Inventory(phrases, phrase_counts, associations, read_abbreviations(layout.INVENTORY))
     parsed = open_dataset(layout.PARSED, schemas.PARSED).manifest.counts
     counts = {"documents": parsed["documents"], "sentences": parsed["rows"], "tokens": parsed["tokens"]}
     earlier = {

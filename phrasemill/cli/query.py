@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from phrasemill import load
-from phrasemill.cli import query_files
+from phrasemill.cli import match, query_files
 from phrasemill.cli.query_options import (
     OVERLAP_HELP,
     AmongOption,
@@ -24,6 +24,7 @@ from phrasemill.model.variants import OVERLAP
 from phrasemill.text.normalization import normalize
 
 app = typer.Typer()
+app.add_typer(match.app)
 app.add_typer(query_files.app)
 
 TextArgument = Annotated[list[str], typer.Argument(metavar="TEXT", help="A word or a phrase, seen or not.")]

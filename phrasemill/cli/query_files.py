@@ -1,6 +1,5 @@
 """Commands that run a model over files."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -21,9 +20,7 @@ from phrasemill.cli.query_options import (
     note,
     open_model,
     print_json,
-    rounded,
 )
-from phrasemill.storage.files import write_text
 
 app = typer.Typer()
 
@@ -39,7 +36,6 @@ _BATCH_LINES = 8192
 _BATCH_CHARACTERS = 1 << 20
 _UNKNOWN_WORDS_SHOWN = 10
 _UNKNOWN_WORDS_KEPT = 100_000
-_COLUMN_HELP = "The column of {} to read: its heading, or its number from 1 if there are no headings."
 
 
 @app.command()
@@ -94,59 +90,6 @@ def encode(
     note(f"{output}: {lines:,} vectors of {loaded.dimension} dimensions, {empty:,} of them all zeros")
     if examples:
         note(f"tokens not in the vocabulary: {unknown_tokens:,}, most often {' '.join(examples)}")
-
-
-@app.command()
-def match(
-    model: ModelArgument,
-    terms: Annotated[Path, typer.Argument(metavar="TERMS", help="The terms to look up; - is stdin.")],
-    candidates: Annotated[Path, typer.Argument(metavar="CANDIDATES", help="The terms to choose from.")],
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")] = None,
-    count: Annotated[int, typer.Option("--count", "-n", min=1, help="Matches for each term.")] = 1,
-    threshold: ThresholdOption = None,
-    term_column: Annotated[str | None, typer.Option(help=_COLUMN_HELP.format("TERMS"))] = None,
-    candidate_column: Annotated[str | None, typer.Option(help=_COLUMN_HELP.format("CANDIDATES"))] = None,
-    composition: CompositionOption = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Match each of TERMS to its nearest among CANDIDATES.
-
-    Each file has one term a line, or is a CSV or TSV table with the terms in a column. The result is CSV
-    with the columns term, match, similarity and unknown_words. A term without a match keeps its row.
-
-    \b
-    Example:
-      phrasemill match models/cphrase queries.txt topics.csv --candidate-column name
-    """
-    import json
-
-    from phrasemill.model.term_lists import matches_as_csv, read_terms
-
-    if output:
-        check_output(output, model, terms, candidates)
-    wanted, account = read_terms(terms, term_column, "--term-column")
-    note(account)
-    offered, account = read_terms(candidates, candidate_column, "--candidate-column")
-    note(account)
-    loaded = open_model(model, composition)
-    matches = loaded.match(wanted, offered, count, threshold=threshold)
-    unknown = [loaded.unknown_words(term) for term in wanted]
-    if as_json:
-        found = [[{"text": text, "similarity": rounded(score)} for text, score in row] for row in matches]
-        rows = zip(wanted, found, unknown, strict=True)
-        records = [{"term": term, "matches": best, "unknown_words": words} for term, best, words in rows]
-        result = json.dumps(records, ensure_ascii=False) + "\n"
-    else:
-        result = matches_as_csv(wanted, matches, unknown)
-    if output:
-        write_text(output, result)
-    else:
-        sys.stdout.buffer.write(result.encode())
-        sys.stdout.flush()
-    if unmatched := sum(not row for row in matches):
-        note(f"{unmatched:,} of {len(wanted):,} terms have no match")
-    if partly_known := sum(bool(loaded.unknown_words(text)) for text in offered):
-        note(f"{partly_known:,} of {len(offered):,} candidates have words that are not in the vocabulary")
 
 
 @app.command()

@@ -74,3 +74,6 @@ PHRASES = _format(
 
 # A row a phrase, commonest first. `phrase` is its lower-cased tokens, joined by spaces.
 INVENTORY = _format("inventory", 1, phrase=pa.string(), count=pa.int64(), association=pa.float64())
+
+# A row a sense of a short form, commonest first. `count` is how often the corpus defines it so.
+ABBREVIATIONS = _format("abbreviations", 1, short=pa.string(), long=pa.string(), count=pa.int64())

@@ -22,7 +22,9 @@ from phrasemill.model.folder import (
 from phrasemill.model.inventory import Inventory
 from phrasemill.model.kinds import KINDS
 from phrasemill.model.kinds.additive import Composition
-from phrasemill.model.matching import match_terms
+from phrasemill.model.matching.dictionary import Dictionary
+from phrasemill.model.matching.dictionary_files import read_dictionary
+from phrasemill.model.matching.matcher import Matcher
 from phrasemill.model.package import read_package
 from phrasemill.model.queries import UNKNOWN, Coder, Phrase, Text, as_list
 from phrasemill.model.search import Among, Index, Neighbour, scale_to_unit, stack_for_search
@@ -66,7 +68,8 @@ class Model:
         self.name = saved.name
         self.kind = saved.kind
         self.vocabulary = saved.vocabulary
-        self.inventory = inventory or Inventory()
+        self.inventory = Inventory() if inventory is None else inventory
+        self.abbreviations = self.inventory.abbreviations
         self.dimension: int = saved.tensors["input"].shape[1]
         self._saved = saved
         self._coder = Coder(saved.vocabulary)
@@ -213,13 +216,19 @@ class Model:
         *,
         threshold: float | None = None,
     ) -> list[list[Neighbour]]:
-        """For each term, its nearest candidates, best first. One with the very same words always leads."""
+        """For each term, its best candidates, with their scores from 0 to 1. `matcher` gives more."""
         if isinstance(terms, str) or isinstance(candidates, str):
             raise TypeError("terms and candidates are lists of strings")
-        _check_at_least(1, count=count)
-        return match_terms(
-            self._queries, self._coder.words, as_list(terms), as_list(candidates), count, threshold
-        )
+        found = self.matcher(candidates).match(terms, count, threshold=threshold)
+        return [[Neighbour(match.name, match.score) for match in matches] for matches in found]
+
+    def matcher(self, dictionary: Dictionary | str | os.PathLike[str] | Iterable[str]) -> Matcher:
+        """Prepares a dictionary for matching: its file, a list of names, or a `Dictionary`."""
+        if isinstance(dictionary, str | os.PathLike):
+            dictionary = read_dictionary(Path(dictionary).expanduser())
+        elif not isinstance(dictionary, Dictionary):
+            dictionary = Dictionary.of_names(as_list(dictionary))
+        return Matcher(dictionary, self._queries, self.abbreviations)
 
     def explain(self, text: Text) -> list[WordWeight]:
         """Each token's weight in the text's vector and, for FCT and Tree-FCT, the features behind it."""

@@ -13,12 +13,20 @@ from phrasemill.model.folder import (
     read_settings,
     reporting_damage,
 )
-from phrasemill.model.inventory import INVENTORY_FILE, Inventory, read_inventory, save_inventory
+from phrasemill.model.inventory import (
+    ABBREVIATIONS_FILE,
+    INVENTORY_FILE,
+    Inventory,
+    read_inventory,
+    save_inventory,
+)
 from phrasemill.storage.files import copy_file, file_digest, write_json, write_text
 
 CARD_FILE = "README.md"
+# What a model knows of its corpus beside the vectors. Older models lack some of these.
+LISTING_FILES = (INVENTORY_FILE, ABBREVIATIONS_FILE)
 # The card has no checksum, so that users can add to it.
-_CHECKED_FILES = (VOCABULARY_FILE, INVENTORY_FILE, WEIGHTS_FILE)
+_CHECKED_FILES = (VOCABULARY_FILE, *LISTING_FILES, WEIGHTS_FILE)
 MODEL_FILES = (SETTINGS_FILE, CARD_FILE, *_CHECKED_FILES)
 _CHECKSUMS = "sha256"
 
@@ -35,7 +43,9 @@ def package_model(weights: Path, folder: Path, inventory: Inventory, card: str) 
 
 def add_checksums(folder: Path) -> None:
     settings = json.loads((folder / SETTINGS_FILE).read_bytes())
-    settings[_CHECKSUMS] = {name: file_digest(folder / name) for name in _CHECKED_FILES}
+    settings[_CHECKSUMS] = {
+        name: file_digest(folder / name) for name in _CHECKED_FILES if (folder / name).exists()
+    }
     write_json(folder / SETTINGS_FILE, settings)
 
 

@@ -8,9 +8,8 @@ from pathlib import Path
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import MANIFEST, open_dataset
 from phrasemill.model.folder import ROTATION, read_model, save_model
-from phrasemill.model.inventory import INVENTORY_FILE
 from phrasemill.model.model import load
-from phrasemill.model.package import CARD_FILE, add_checksums
+from phrasemill.model.package import CARD_FILE, LISTING_FILES, add_checksums
 from phrasemill.model.tensors import Floats
 from phrasemill.retraining import new_text, store
 from phrasemill.retraining.alignment import align
@@ -49,7 +48,8 @@ def _copy_model(folder: Path, draft: Path, rotation: Floats | None, base: str, s
         tensors={**saved.tensors, ROTATION: rotation},
         info={**saved.info, "base": base, "space": space},
     )
-    _copy(folder / INVENTORY_FILE, draft)
+    for path in filter(Path.exists, (folder / name for name in LISTING_FILES)):
+        _copy(path, draft)
     add_checksums(draft / folder)
     card = (folder / CARD_FILE).read_text(encoding="utf-8")
     write_text(

@@ -12,3 +12,6 @@ class InventorySettings(Section):
     )
     max_words: int = Field(5, ge=2, le=20, description="longer phrases are not listed")
     max_phrases: int = Field(100_000, ge=0, description="list at most this many, the commonest")
+    max_abbreviations: int = Field(
+        100_000, ge=0, description="keep at most this many, the most often defined"
+    )

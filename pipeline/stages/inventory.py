@@ -1,4 +1,4 @@
-"""The `inventory` stage: the noun phrases that models list beside their words."""
+"""The `inventory` stage: the noun phrases and abbreviations that models list beside their words."""
 
 import math
 from collections import Counter
@@ -13,10 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from phrasemill.datasets import schemas
+from phrasemill.datasets.abbreviation_store import ABBREVIATIONS_FOLDER
 from phrasemill.datasets.columns import flat_values, list_offsets, word_keys
 from phrasemill.datasets.holdout import usable_share
 from phrasemill.datasets.manifests import Dataset, open_dataset, publish_dataset, write_shard
 from phrasemill.model.variants import is_content
+from phrasemill.pipeline.abbreviations import MineAbbreviations, publish_abbreviations
 from phrasemill.pipeline.coding import load_vocabulary, read_training_rows
 from phrasemill.pipeline.counting import CountKeys, Gather
 from phrasemill.pipeline.jobs import Job
@@ -130,7 +132,7 @@ def _commonest(limit: int, kept: pa.Table) -> pa.Table:
 
 
 @beam.ptransform_fn
-def MinePhrases(
+def MineInventory(
     shards: Any,
     job: Job,
     how_many: int,
@@ -138,13 +140,20 @@ def MinePhrases(
     held_out: float,
     settings: InventorySettings,
 ) -> Any:
-    return (
+    """The table of phrases under the key 0, and that of abbreviations under 1."""
+    phrases = (
         shards
         | "Count noun phrases"
         >> CountKeys(job, partial(_count_shard, settings.max_words, held_out), how_many)
         | "Keep associated ones" >> beam.Map(partial(_keep_best, settings, vocabulary))
         | "Keep the commonest" >> Gather(partial(_commonest, settings.max_phrases))
     )
+    abbreviations = (
+        shards
+        | "Abbreviations" >> MineAbbreviations(job, how_many, settings.max_abbreviations)
+        | "Second key" >> beam.MapTuple(lambda _, table: (1, table))
+    )
+    return (phrases, abbreviations) | "Join" >> beam.Flatten()
 
 
 def build_inventory(
@@ -152,12 +161,16 @@ def build_inventory(
 ) -> Dataset:
     job, shards = Job("inventory", __name__), share_files(parsed.paths)
     words, held_out = share_folder(vocabulary), usable_share(parsed, held_out)
-    (kept,) = job.combine(MinePhrases(job, len(shards), words, held_out, settings), shards)
+    kept, defined = job.combine(MineInventory(job, len(shards), words, held_out, settings), shards)
+    abbreviations = publish_abbreviations(defined, folder / ABBREVIATIONS_FOLDER)
     table = kept.filter(pc.equal(kept["dropped"], "")).select(schemas.INVENTORY.schema.names).combine_chunks()
     dropped: Counter[str] = Counter()
     for row in kept.slice(len(table)).to_pylist():
         dropped[row["dropped"]] += row["count"]
-    counts = {"occurrences": pc.sum(table["count"]).as_py() or 0}
+    counts = {
+        "occurrences": pc.sum(table["count"]).as_py() or 0,
+        "abbreviations": abbreviations.manifest.counts["rows"],
+    }
     shard = write_shard(folder / "phrases.parquet", table, schemas.INVENTORY, counts)
     return publish_dataset(folder, schemas.INVENTORY, [shard], dropped, {"settings": settings.model_dump()})
 

@@ -13,7 +13,7 @@ from phrasemill.model.inventory import Inventory
 from phrasemill.model.package import package_model
 from tests.model.toy import save_toy, save_words
 
-CHECKED = ["vocabulary.json", "phrases.json", "weights.safetensors"]
+CHECKED = ["vocabulary.json", "phrases.json", "abbreviations.json", "weights.safetensors"]
 
 
 def packaged(weights, folder):
@@ -69,9 +69,17 @@ def test_a_model_from_before_checksums_loads_but_needs_its_phrases(folder):
     settings = json.loads((folder / "model.json").read_bytes())
     del settings["sha256"]
     (folder / "model.json").write_text(json.dumps(settings))
+    (folder / "abbreviations.json").unlink()
+    assert phrasemill.load(folder).abbreviations == []
     np.testing.assert_equal(phrasemill.load(folder).encode("the cost of fuel"), expected)
     with pytest.raises(PhrasemillError, match="has no checksums"):
         verify(folder)
     (folder / "phrases.json").unlink()
     with pytest.raises(PhrasemillError, match=r"phrases\.json: this file of the model is missing"):
+        phrasemill.load(folder)
+
+
+def test_abbreviations_from_a_newer_release_are_refused(folder):
+    (folder / "abbreviations.json").write_text('{"version": 2}')
+    with pytest.raises(PhrasemillError, match=r"abbreviations\.json: it has format 2.*upgrade"):
         phrasemill.load(folder)

@@ -12,6 +12,7 @@ from phrasemill.datasets.manifests import publish_dataset, write_shard
 from phrasemill.datasets.schemas import INVENTORY
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
 from phrasemill.evaluation.scores import Policy, Score, TaskScores
+from phrasemill.pipeline.abbreviations import publish_abbreviations
 from phrasemill.settings import Settings
 from phrasemill.workspace import layout
 from phrasemill.workspace.running import run_stage
@@ -28,6 +29,8 @@ def _workspace(tmp_path, monkeypatch):
     phrases = pa.table({"phrase": ["armed conflict"], "count": [9], "association": [1.0]})
     shard = write_shard(layout.INVENTORY / "phrases.parquet", phrases, INVENTORY)
     publish_dataset(layout.INVENTORY, INVENTORY, [shard], details={"settings": {"min_count": 3}})
+    defined = pa.table({"short": ["CW", ""], "long": ["civil war", ""], "count": [2, 0]})
+    publish_abbreviations(defined, layout.INVENTORY / "abbreviations")
     empty, counts = schemas.PARSED.schema.empty_table(), {"documents": 12, "tokens": 34_567}
     shard = write_shard(layout.PARSED / "0.parquet", empty, schemas.PARSED, counts)
     publish_dataset(layout.PARSED, schemas.PARSED, [shard])
@@ -52,6 +55,7 @@ def test_a_packaged_model_stands_alone_and_gives_the_scored_vectors(name, capsys
     np.testing.assert_equal(model.encode(texts), scored)
     assert model.most_similar("civil war")[0].text == "armed conflict"
     assert (model.inventory.counts, model.inventory.associations) == ([9], [1.0])
+    assert model.abbreviations == [("CW", "civil war", 2)]
     assert capsys.readouterr().out == "models/: skipgram, fct-lm, each listing 1 phrases\n"
 
 

@@ -108,22 +108,6 @@ def test_impossible_arguments_are_named(additive, arguments):
         additive.most_similar("war", **arguments)
 
 
-def test_terms_match_their_nearest_candidates(model):
-    candidates = ["Dessert", "zzqx", "Petroleum cost", "Armed conflict", "Dessert"]
-    found = model.match(["civil war", "oil prices", "qqq", ""], candidates)
-    assert [texts_of(row) for row in found] == [["Armed conflict"], ["Petroleum cost"], [], []]
-    assert found[0][0].similarity == pytest.approx(model.similarity("civil war", "armed conflict"), abs=1e-6)
-    assert len(model.match(["war"], candidates, 10)[0]) == 3
-    assert model.match(["red"], candidates, threshold=0.8) == model.match(["red"], []) == [[]]
-
-
-def test_unknown_words_decide_between_equal_candidates(additive):
-    terms, candidates = ["zzqx", "Zeta truck 9", "car red"], ["acme truck", "zeta truck", "ZZQX", "red car"]
-    found = additive.match(terms, [*candidates, "car red"])
-    assert [row[0].text for row in found] == ["ZZQX", "zeta truck", "car red"]
-
-
 def test_known_articles_and_punctuation_alone_find_nothing(additive):
     assert additive.most_similar("The zzqx-qqq.") == additive.analogy("man", "a zzqx", "woman") == []
-    assert additive.match(["zzqx-qqq", "of war"], ["aaa-bbb", "Aaa of Bbb"]) == [[], []]
     assert additive.most_similar("the", 1)

@@ -5,7 +5,8 @@ import pyarrow as pa
 import pytest
 
 from phrasemill.datasets import schemas
-from phrasemill.datasets.manifests import publish_dataset, write_shard
+from phrasemill.datasets.abbreviation_store import read_abbreviations
+from phrasemill.datasets.manifests import open_dataset, publish_dataset, write_shard
 from phrasemill.pipeline.stages.inventory import association, build_inventory
 from phrasemill.settings.inventory import InventorySettings
 from phrasemill.text.brackets import read_trees
@@ -73,3 +74,19 @@ def test_a_corpus_without_phrases_gives_an_empty_inventory(tmp_path):
 def test_association_is_normalised_pointwise_mutual_information():
     assert association(10, [20, 50], 1000) == pytest.approx(math.log(0.01 / (0.02 * 0.05)) / -math.log(0.01))
     assert association(1, [100, 100, 100], 1000) == pytest.approx(0)
+
+
+def test_abbreviations_are_counted_across_shards_held_out_or_not(tmp_path):
+    def defining(short, long):
+        words = " ".join(f"(NN {word})" for word in long.split())
+        return f"(NP {words} (-LRB- -LRB-) (NN {short}) (-RRB- -RRB-))"
+
+    sugar, skin = defining("DM", "Diabetes mellitus"), defining("DM", "dermatomyositis")
+    shards = [(TRAINED, [sugar, BANK, skin]), (TRAINED, []), (HELD_OUT, [sugar, defining("XR", "x ray")])]
+    mine(tmp_path, shards, max_abbreviations=2)
+    assert read_abbreviations(tmp_path / "inventory") == [
+        ("DM", "diabetes mellitus", 2),
+        ("DM", "dermatomyositis", 1),
+    ]
+    stored = open_dataset(tmp_path / "inventory/abbreviations", schemas.ABBREVIATIONS)
+    assert stored.manifest.dropped == {"beyond max_abbreviations": 1}

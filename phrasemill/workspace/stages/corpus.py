@@ -65,7 +65,7 @@ STAGES = [
     ),
     Stage(
         name="inventory",
-        description="Mine the phrases that searches can return",
+        description="Mine the phrases that searches can return, and the abbreviations",
         function="pipeline.stages.inventory:run",
         settings={"held_out": HELD_OUT, "inventory": "inventory"},
         reads=[layout.PARSED, layout.VOCABULARY],

@@ -1,0 +1,1 @@
+"""Matching terms to the entries of a dictionary."""
