@@ -60,6 +60,11 @@ class ModelLists(Section):
         """Those that get a folder in `models`."""
         return [record.name for record in self.records if record.is_packaged]
 
+    @property
+    def has_skipgram(self) -> bool:
+        """Without it there are no clusters, phrases, perplexity or supervised tasks."""
+        return "skipgram" in self.word_models
+
     @model_validator(mode="after")
     def _listed_once(self) -> Self:
         for key in ModelLists.model_fields:
