@@ -115,7 +115,7 @@ def _network(folder: Path, device: str) -> Any:
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
 
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()
     return SentenceTransformer(str(folder), device=device, local_files_only=True, trust_remote_code=False)
 
 
@@ -161,12 +161,17 @@ class Teacher:
         # The library batches by characters. With texts of one length in pieces, no time goes to padding.
         for length in np.unique(lengths).tolist():
             rows = np.flatnonzero(lengths == length)
-            vectors[rows] = self._network.encode(
-                [texts[row] for row in rows],
-                batch_size=max(_PIECES_AT_ONCE // max(length, 1), 1),
-                show_progress_bar=False,
-                convert_to_tensor=True,
-            ).float().cpu().numpy()
+            vectors[rows] = (
+                self._network.encode(
+                    [texts[row] for row in rows],
+                    batch_size=max(_PIECES_AT_ONCE // max(length, 1), 1),
+                    show_progress_bar=False,
+                    convert_to_tensor=True,
+                )
+                .float()
+                .cpu()
+                .numpy()
+            )
         if normalize:
             vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors

@@ -10,9 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import stanza
-
 from phrasemill.errors import PhrasemillError
+from phrasemill.parsing.bare_stanza import stanza
 from phrasemill.parsing.document import LightDocument, parsed_sentences
 from phrasemill.parsing.install import PROCESSORS, SPAN_MODEL
 from phrasemill.parsing.limits import paragraph_pieces, sentence_pieces, without_blobs

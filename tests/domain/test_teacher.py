@@ -55,7 +55,9 @@ def test_any_tokenizers_pieces_come_in_wordpiece_form(tmp_path, model, splitter,
 
 
 def test_a_folder_is_known_by_its_content(tmp_path):
-    first, same, other = (write_teacher(tmp_path / name, seed) for name, seed in zip("abc", (0, 0, 1), strict=True))
+    first, same, other = (
+        write_teacher(tmp_path / name, seed) for name, seed in zip("abc", (0, 0, 1), strict=True)
+    )
     (same / "README.md").write_text("Notes.")
     identities = [find_teacher(str(folder)).identity for folder in (first, same, other)]
     assert identities[0] == identities[1] != identities[2]
@@ -75,7 +77,9 @@ def test_a_cached_teacher_needs_no_hub_and_a_missing_one_says_why(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         variables = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}"}
-        printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | variables, text=True)
+        printed = subprocess.check_output(
+            [sys.executable, "-c", script], env=os.environ | variables, text=True
+        )
     assert printed.startswith(f"{revision}\ndomain.teacher: other/teacher could not be fetched")
     assert "refused" in printed
 
@@ -95,7 +99,9 @@ def test_a_damaged_folder_is_named(tmp_path):
 def test_a_models_own_code_is_not_run(tmp_path):
     folder = write_teacher(tmp_path / "teacher")
     (folder / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\nclass Custom: ...")
-    (folder / "modules.json").write_text(json.dumps([{"idx": 0, "name": "0", "path": "", "type": "custom.Custom"}]))
+    (folder / "modules.json").write_text(
+        json.dumps([{"idx": 0, "name": "0", "path": "", "type": "custom.Custom"}])
+    )
     with pytest.raises(PhrasemillError, match="needs no code of its own"):
         Teacher(folder)
     assert not (tmp_path / "ran").exists()
@@ -116,11 +122,11 @@ def test_the_default_teacher_gives_the_librarys_vectors():
 
 def test_a_parse_worker_imports_no_transformer_library():
     script = (
-        "import sys, phrasemill.pipeline.stages.parse\n"
+        "import sys, phrasemill.pipeline.process_parser\n"
         "from phrasemill.parsing.install import BUNDLED\n"
         "from phrasemill.parsing.parser import ParserSettings, load_parser\n"
         "load_parser(BUNDLED, ParserSettings()).parse_documents(['Rain fell.'], ['raw'])\n"
         "print([name for name in sys.modules if name.endswith('transformers') and '.' not in name])\n"
-        "import transformers"
+        "import importlib.util; assert importlib.util.find_spec('transformers')"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
