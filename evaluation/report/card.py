@@ -56,7 +56,7 @@ def model_card(
         words=len(saved.vocabulary),
         phrases=len(inventory),
         dimension=saved.tensors["input"].shape[1],
-        unknown="is known by its spelling" if "spelling_keys" in saved.tensors else "adds nothing",
+        unknown=KINDS[saved.kind].unknown_word(saved.tensors),
         loading=KINDS[saved.kind].loading(saved.info),
         composition=KINDS[saved.kind].description,
         tables="\n".join(map(as_markdown, tables)),

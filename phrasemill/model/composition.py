@@ -1,6 +1,7 @@
 """Phrase vectors from word vectors: a sum, in which each word may have a weight."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,3 +38,24 @@ def compose(word_vectors: Floats, batch: Batch, weigh: Weigher | None, out: Floa
                     parts *= weigh(here)
                 total = parts.sum(axis=0) if total is None else total + parts.sum(axis=0)
             out[texts[first : first + step]] = total
+
+
+def add_rows(
+    table: Floats,
+    rows: NDArray[np.integer[Any]],
+    offsets: NDArray[np.integer[Any]],
+    out: Floats,
+    weights: Floats | None = None,
+) -> None:
+    """Add to `out[t]` the table's `rows[offsets[t] : offsets[t + 1]]`, each times its weight."""
+    lengths = np.diff(offsets)
+    weights = np.ones(len(rows), np.float32) if weights is None else weights
+    for length in set(lengths.tolist()) - {0}:
+        texts = np.flatnonzero(lengths == length)
+        step = max(WORDS_AT_ONCE // length, 1)
+        for start in range(0, length, WORDS_AT_ONCE):
+            positions = offsets[texts, None] + np.arange(start, min(start + WORDS_AT_ONCE, length))
+            own_rows, own_weights = rows[positions], weights[positions][:, None]  # [texts, (1,) words]
+            for first in range(0, len(texts), step):
+                here = slice(first, first + step)
+                out[texts[here]] += (own_weights[here] @ table.take(own_rows[here], axis=0))[:, 0]

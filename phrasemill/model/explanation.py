@@ -1,15 +1,11 @@
 """Why a phrase has the vector that it has."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import compress
 
-from phrasemill.model.kinds.additive import Additive, Parts, along
-from phrasemill.model.queries import Batch
-from phrasemill.model.spelling import spelt_vectors
-from phrasemill.text.features import (
-    TAGS,
-)
+from phrasemill.model.kinds.additive import Additive, along
+from phrasemill.model.queries import UNKNOWN, Text
+from phrasemill.text.features import TAGS
 
 
 @dataclass(frozen=True)
@@ -28,24 +24,20 @@ class WordWeight:
     """Largest first: each one's part of `weight` in FCT, and of its logarithm in Tree-FCT."""
 
 
-def explain(composer: Additive, tokens: Sequence[str], batch: Batch) -> list[WordWeight]:
-    """`batch` holds the one text."""
-    tensors, known = composer.tensors, batch.words >= 0
-    vectors = tensors["input"][batch.words] * known[:, None]
-    vectors[~known] = spelt_vectors(tensors, [*compress(tokens, ~known)])
-    parts, features, tagged = composer.parts(batch, vectors) if len(tokens) > 1 else Parts(vectors)
+def explain(composer: Additive, text: Text) -> list[WordWeight]:
+    vectors, (parts, features, tagged) = composer.parts(text)
     whole = parts.sum(axis=0)
     return [
         WordWeight(
             token=token,
-            known=bool(known[word]),
+            known=composer.coder.code(token) != UNKNOWN,
             weight=along(parts[word], vectors[word]),
             share=along(parts[word], whole),
             tag=TAGS[tagged.tags[word]] if tagged else None,
             is_head=bool(tagged.heads[0] == word) if tagged else None,
             features=_largest_first(features.get(word, ())),
         )
-        for word, token in enumerate(tokens)
+        for word, token in enumerate(composer.coder.tokens(text))
     ]
 
 

@@ -37,7 +37,8 @@ class Entries:
 
 def list_entries(model: Model, among: Among = "all", min_count: int = 0) -> Entries:
     vocabulary, inventory = model.vocabulary, model.inventory
-    words = np.flatnonzero(vocabulary.counts >= min_count).tolist() if among != "phrases" else []
+    listed = model.listed_rows
+    words = listed[vocabulary.counts[listed] >= min_count].tolist() if among != "phrases" else []
     phrases = [row for row, count in enumerate(inventory.counts) if count >= min_count and among != "words"]
     word_texts, phrase_keys = (
         [vocabulary.words[row] for row in words],

@@ -18,7 +18,8 @@ from phrasemill.storage.files import write_json, write_text
 from phrasemill.text.vocabulary import Vocabulary
 
 FORMAT = "phrasemill-model"
-VERSION = 1
+VERSION = 2
+"""The newest that is read. A model is saved under the oldest that can hold it."""
 ROTATION = "rotation"  # a tensor that only releases have
 SETTINGS_FILE = "model.json"
 VOCABULARY_FILE = "vocabulary.json"
@@ -44,7 +45,7 @@ def save_model(
     info: Mapping[str, object],
 ) -> None:
     """Write a folder that `phrasemill.load` opens. `info` is anything that JSON can hold."""
-    _check_tensors(kind, len(vocabulary), tensors)
+    _check_tensors(kind, vocabulary, tensors)
     for tensor_name, tensor in tensors.items():
         if tensor.size and not np.isfinite([tensor.min(), tensor.max()]).all():
             raise ValueError(f"{tensor_name} holds values that are not finite")
@@ -57,7 +58,8 @@ def save_model(
         "tags": list(vocabulary.tags),
     }
     write_columns(folder / VOCABULARY_FILE, columns)
-    settings = {"format": FORMAT, "version": VERSION, "name": name, "kind": kind, "info": dict(info)}
+    version = KINDS[kind].version
+    settings = {"format": FORMAT, "version": version, "name": name, "kind": kind, "info": dict(info)}
     write_json(folder / SETTINGS_FILE, settings)
 
 
@@ -72,7 +74,7 @@ def read_model(folder: Path, *, mapped: bool = True) -> SavedModel:
         vocabulary = Vocabulary(columns["words"], np.array(columns["counts"], np.int64), columns["tags"])
     with reporting_damage(folder / WEIGHTS_FILE) as path:
         tensors = map_tensors(path) if mapped else read_tensors(path, _is_for_encoding)
-        _check_tensors(settings["kind"], len(vocabulary), tensors)
+        _check_tensors(settings["kind"], vocabulary, tensors)
     return SavedModel(settings["name"], settings["kind"], vocabulary, tensors, settings["info"])
 
 
@@ -139,7 +141,8 @@ def read_settings(folder: Path) -> dict[str, Any]:
         return {**settings, "name": str(settings["name"]), "info": dict(settings["info"])}
 
 
-def _check_tensors(kind: str, words: int, tensors: Tensors) -> None:
+def _check_tensors(kind: str, vocabulary: Vocabulary, tensors: Tensors) -> None:
+    words = len(vocabulary)
     if not words or tensors["input"].ndim != 2:
         raise ValueError("input must be a matrix with a row for each of one or more words")
     dimension = tensors["input"].shape[1]
@@ -160,4 +163,4 @@ def _check_tensors(kind: str, words: int, tensors: Tensors) -> None:
         if (str(tensors[name].dtype), tensors[name].shape) != (dtype, shape):
             found = f"{tensors[name].dtype} {tensors[name].shape}"
             raise ValueError(f"{name} is {found}, where a model of {words} words needs {dtype} {shape}")
-    KINDS[kind].check(tensors)
+    KINDS[kind].check(tensors, vocabulary)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.model.explanation import WordWeight, explain
@@ -26,9 +27,8 @@ from phrasemill.model.matching.dictionary import Dictionary
 from phrasemill.model.matching.dictionary_files import read_dictionary
 from phrasemill.model.matching.matcher import Matcher
 from phrasemill.model.package import read_package
-from phrasemill.model.queries import UNKNOWN, Coder, Phrase, Text, as_list
+from phrasemill.model.queries import UNKNOWN, Phrase, Text, as_list
 from phrasemill.model.search import Among, Index, Neighbour, scale_to_unit, stack_for_search
-from phrasemill.model.spelling import add_spelt
 from phrasemill.model.tensors import Floats
 from phrasemill.model.variants import OVERLAP, lacks_all_content, repeats
 
@@ -59,7 +59,7 @@ class Model:
     """Composes a vector for any text. Get one from `phrasemill.load`.
 
     A text is a string, a `Phrase` or a sentence from the parser. Words outside the vocabulary add nothing,
-    except in Tree-FCT, which gives them vectors from their spelling.
+    except in Tree-FCT and `domain`, which give them vectors from their spelling.
     """
 
     def __init__(
@@ -67,18 +67,22 @@ class Model:
     ) -> None:
         self.name = saved.name
         self.kind = saved.kind
-        self.vocabulary = saved.vocabulary
         self.inventory = Inventory() if inventory is None else inventory
         self.abbreviations = self.inventory.abbreviations
         self.dimension: int = saved.tensors["input"].shape[1]
         self._saved = saved
-        self._coder = Coder(saved.vocabulary)
         self._composer = KINDS[saved.kind](saved.tensors, saved.vocabulary, saved.info, composition)
+        self.vocabulary, self._coder = self._composer.vocabulary, self._composer.coder
 
     @cached_property
     def word_vectors(self) -> Floats:
         """Each word's vector, as `encode` gives it."""
         return self._rotated(self._saved.tensors["input"])
+
+    @cached_property
+    def listed_rows(self) -> NDArray[np.intp]:
+        """Of the words that may be neighbours: all but `domain`'s pieces, and words that its corpus lacks."""
+        return self._composer.listed_rows()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -133,21 +137,13 @@ class Model:
         _check_at_least(1, batch_size=batch_size)
         listed = as_list(texts)
         vectors = np.zeros((len(listed), self.dimension), np.float32)
-        unknown: list[list[str]] = [[] for _ in listed] if return_unknown else []
-        spells = "spelling_keys" in self._saved.tensors
+        unknown: list[list[str]] = []
         for start in range(0, len(listed), batch_size):
-            batch = self._coder.batch(listed[start : start + batch_size])
-            composed = vectors[start : start + batch_size]
-            self._composer.compose(batch, composed)
-            if (return_unknown or spells) and UNKNOWN in batch.words:
-                rows = np.searchsorted(batch.offsets, np.flatnonzero(batch.words < 0), "right") - 1
-                found = {row: self.unknown_words(batch.texts[row]) for row in set(rows.tolist())}
-                if return_unknown:
-                    for row, words in found.items():
-                        unknown[start + row] = words
-                if spells:
-                    add_spelt(self._saved.tensors, found, composed)
+            batch, composed = listed[start : start + batch_size], vectors[start : start + batch_size]
+            self._composer.encode(batch, composed)
             composed[:] = self._rotated(composed)
+            if return_unknown:
+                unknown += self._coder.unknown(batch)
         if normalize:
             scale_to_unit(vectors)
         if isinstance(texts, Text):
@@ -232,10 +228,12 @@ class Model:
 
     def explain(self, text: Text) -> list[WordWeight]:
         """Each token's weight in the text's vector and, for FCT and Tree-FCT, the features behind it."""
-        return explain(self._composer, self._coder.tokens(text), self._coder.batch([text]))
+        return explain(self._composer, text)
 
     def _queries(self, texts: Sequence[Text]) -> Floats:
         """Unit vectors to search with, and zeros for a text whose content words are all unknown."""
+        if not self._composer.needs_known_words:
+            return self.encode(texts, normalize=True)
         vectors, unknown = self.encode(texts, normalize=True, return_unknown=True)
         for row, text in enumerate(texts):
             if unknown[row] and lacks_all_content(self._coder.words(text), unknown[row]):
@@ -255,15 +253,18 @@ class Model:
             raise ValueError(f"among must be one of {', '.join(get_args(Among))}, not {among!r}")
         if not query.any():
             return []
-        first = len(self.vocabulary) if among == "phrases" else 0
-        last = len(self.vocabulary) if among == "words" else None
+        first = len(self.listed_rows) if among == "phrases" else 0
+        last = len(self.listed_rows) if among == "words" else None
         return self._index.best(self._index.vectors[first:last] @ query, count, threshold, skip, first)
 
     @cached_property
     def _index(self) -> Index:
-        words, phrases = self.vocabulary.words, self.inventory.phrases
-        vectors = stack_for_search([self.word_vectors, encode_listed(self, phrases)])
-        return Index([*words, *self.inventory.texts], [*self.vocabulary.keys, *phrases], vectors)
+        rows, phrases = self.listed_rows.tolist(), self.inventory.phrases
+        words, keys, vectors = self.vocabulary.words, self.vocabulary.keys, self.word_vectors
+        if len(rows) < len(words):
+            words, keys, vectors = [words[row] for row in rows], [keys[row] for row in rows], vectors[rows]
+        stacked = stack_for_search([vectors, encode_listed(self, phrases)])
+        return Index([*words, *self.inventory.texts], [*keys, *self._coder.keys(phrases)], stacked)
 
 
 def encode_listed(model: Model, phrases: Iterable[str]) -> Floats:

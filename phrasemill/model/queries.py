@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count, pairwise
 from struct import Struct
 from typing import Any, NamedTuple, cast
 
@@ -16,9 +17,9 @@ from phrasemill.text.trees import Sentence
 from phrasemill.text.vocabulary import Vocabulary
 
 UNKNOWN = -1
-_END, _NEEDS_CONTEXT = -2, -3
+_END, _NEEDS_CONTEXT, _FIRST_UNKNOWN = -2, -3, -4
 _SEPARATOR = "\0"
-_MOST_CACHED = 1 << 18
+_MOST_CACHED, _MOST_UNKNOWN_CHARACTERS = 1 << 18, 1 << 22
 _LONGEST_CACHED = 40
 _UNIVERSAL_TAGS = frozenset(["NOUN", "PROPN", "ADJ", "VERB", "ADV", "ADP", "DET", "NUM", "PRON", "CCONJ"])
 _UNCAPITALISED = re.compile(r"(?<![\w.&])[a-z]+\.(?!\S)")
@@ -54,32 +55,64 @@ class Batch(NamedTuple):
     texts: Sequence[Text]
     words: NDArray[np.int64]
     offsets: NDArray[np.int64]
+    unknown: Sequence[str] = ()
+    """The token behind each UNKNOWN of `words`."""
+
+    def unknown_offsets(self) -> NDArray[np.intp]:
+        return np.searchsorted(np.flatnonzero(self.words < 0), self.offsets)
 
 
-class Coder(dict[str, bytes]):
-    """Codes texts. Remembers each space-separated chunk's packed codes, which spares most tokenising."""
+class _Chunks(dict[str, bytes]):
+    """The packed codes of each stretch between spaces, which spare most tokenising.
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
-        self._file_keys = vocabulary if isinstance(vocabulary, FileKeys) else None
+    Each unknown token has a negative code of its own, so that a batch can name them.
+    """
+
+    def __init__(self, coder: "Coder") -> None:
+        super().__init__({_SEPARATOR: _pack(_END)})
+        self._coder, self._new_codes, self._unknown_characters = coder, count(_FIRST_UNKNOWN, -1), 0
+        self.unknown: dict[int, str] = {}
+
+    @property
+    def is_full(self) -> bool:
+        return len(self) > _MOST_CACHED or self._unknown_characters > _MOST_UNKNOWN_CHARACTERS
 
     def __missing__(self, chunk: str) -> bytes:
+        tokens = self._coder.chunk_tokens(chunk)
+        packed = _pack(_NEEDS_CONTEXT) if tokens is None else b"".join(map(self.packed, tokens))
+        if len(chunk) <= _LONGEST_CACHED:
+            self[chunk] = packed
+        return packed
+
+    def packed(self, token: str) -> bytes:
+        if (code := self._coder.code(token)) == UNKNOWN:
+            code = next(self._new_codes)
+            self.unknown[code] = token
+            self._unknown_characters += len(token) + 8
+        return _pack(code)
+
+
+class Coder:
+    """Splits texts by the corpus's rules, and looks their tokens up."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._chunks = vocabulary, _Chunks(self)
+        self._file_keys = vocabulary if isinstance(vocabulary, FileKeys) else None
+
+    def __reduce__(self) -> tuple[type, tuple[Vocabulary]]:
+        return Coder, (self._vocabulary,)
+
+    def chunk_tokens(self, chunk: str) -> Sequence[str] | None:
+        """None if they depend on the rest of the text."""
         is_plain = (
             chunk.isascii() and (chunk.isalpha() or chunk.isdigit()) and chunk.lower() not in SPLIT_WORDS
         )
         if is_plain and self._file_keys is None:
-            packed = _pack(self._vocabulary.index.get(chunk.lower(), UNKNOWN))
-        elif chunk == _SEPARATOR:
-            packed = _pack(_END)
-        else:
-            tokens = tokenize(chunk)
-            if depends_on_context(tokens) or self._may_be_read_otherwise(chunk, tokens):
-                packed = _pack(_NEEDS_CONTEXT)
-            else:
-                packed = self._packed(self._known_parts(tokens))
-        if len(chunk) <= _LONGEST_CACHED:
-            self[chunk] = packed
-        return packed
+            return (chunk,)
+        tokens = tokenize(chunk)
+        if depends_on_context(tokens) or self._may_be_read_otherwise(chunk, tokens):
+            return None
+        return self._known_parts(tokens)
 
     def _may_be_read_otherwise(self, chunk: str, tokens: list[str]) -> bool:
         if tokens == [chunk]:
@@ -87,8 +120,7 @@ class Coder(dict[str, bytes]):
         return self._file_keys is not None or self.code(chunk) != UNKNOWN
 
     def tokens(self, text: Text) -> Sequence[str]:
-        if not isinstance(text, Text):
-            raise TypeError(f"expected a string or a Phrase, not {type(text).__name__}: {text!r:.60}")
+        check_text(text)
         if not isinstance(text, str):
             return text.tokens
         # A word typed alone finds its row, even one that other rules than today's have made.
@@ -132,9 +164,19 @@ class Coder(dict[str, bytes]):
             code = index.get(normalize(token).lower())
         return UNKNOWN if code is None else code
 
+    def keys(self, phrases: Sequence[str]) -> Sequence[str]:
+        """An inventory's phrases as their `words`, joined by spaces."""
+        return phrases
+
+    def unknown(self, texts: Sequence[Text]) -> list[list[str]]:
+        """Each text's tokens that have no row."""
+        batch = self.batch(texts)
+        return [[*batch.unknown[start:end]] for start, end in pairwise(batch.unknown_offsets().tolist())]
+
     def batch(self, texts: Sequence[Text]) -> Batch:
-        if len(self) > _MOST_CACHED:
-            self.clear()
+        if self._chunks.is_full:
+            self._chunks = _Chunks(self)  # Not emptied, because another thread may be using it.
+        chunks = self._chunks
         raw, not_raw = cast("Sequence[str]", texts), []
         if set(map(type, texts)) != {str}:
             not_raw = [row for row, text in enumerate(texts) if not isinstance(text, str)]
@@ -143,26 +185,32 @@ class Coder(dict[str, bytes]):
         joined = f" {_SEPARATOR} ".join([*raw, ""])
         if joined.count(_SEPARATOR) > len(texts):
             return self.batch([_without_separator(text) for text in texts])
-        codes = np.frombuffer(b"".join(map(self.__getitem__, joined.split())), np.int64)
-        if not_raw or codes.min(initial=0) == _NEEDS_CONTEXT:
-            codes = self._recode(texts, codes, not_raw)
+        codes = np.frombuffer(b"".join(map(chunks.__getitem__, joined.split())), np.int64)
+        if not_raw or _NEEDS_CONTEXT in codes:
+            codes = self._recode(texts, codes, not_raw, chunks)
         is_end = codes == _END
         offsets = np.zeros(len(texts) + 1, np.int64)
         offsets[1:] = is_end.nonzero()[0] - np.arange(len(texts))
-        return Batch(texts, codes[~is_end], offsets)
+        words = codes[~is_end]
+        unknown = [*map(chunks.unknown.__getitem__, words[words < 0].tolist())]
+        return Batch(texts, np.maximum(words, UNKNOWN), offsets, unknown)
 
-    def _packed(self, tokens: Sequence[str]) -> bytes:
-        return b"".join(map(_pack, map(self.code, tokens)))
-
-    def _recode(self, texts: Sequence[Text], codes: NDArray[np.int64], rows: list[int]) -> NDArray[np.int64]:
+    def _recode(
+        self, texts: Sequence[Text], codes: NDArray[np.int64], rows: list[int], chunks: _Chunks
+    ) -> NDArray[np.int64]:
         """Code whole, from their tokens, the texts of `rows` and those with a chunk that needs context."""
         ends = np.flatnonzero(codes == _END)
         unsettled = np.searchsorted(ends, np.flatnonzero(codes == _NEEDS_CONTEXT)).tolist()
         edges, pieces, done = [-1, *ends.tolist()], [], 0
         for row in sorted({*rows, *unsettled}):
-            pieces += [codes[done : edges[row] + 1].tobytes(), self._packed(self.tokens(texts[row]))]
+            pieces += [codes[done : edges[row] + 1].tobytes(), *map(chunks.packed, self.tokens(texts[row]))]
             done = edges[row + 1]
         return np.frombuffer(b"".join([*pieces, codes[done:].tobytes()]), np.int64)
+
+
+def check_text(text: object) -> None:
+    if not isinstance(text, Text):
+        raise TypeError(f"expected a string or a Phrase, not {type(text).__name__}: {text!r:.60}")
 
 
 def as_list(texts: Text | Iterable[Text]) -> list[Any]:
@@ -183,4 +231,4 @@ def encode_words(
     texts: Sequence[Text], vocabulary: Vocabulary
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The `words` and `offsets` of a batch, for callers that compose in their own way."""
-    return Coder(vocabulary).batch(texts)[1:]
+    return Coder(vocabulary).batch(texts)[1:3]

@@ -1,11 +1,13 @@
 """Vectors for unknown words, from their character n-grams."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from phrasemill.model.composition import add_rows
+from phrasemill.model.queries import Batch
 from phrasemill.model.search import scale_to_unit
 from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.normalization import normalize
@@ -42,10 +44,8 @@ def spelt_vectors(tensors: Tensors, words: Sequence[str]) -> Floats:
     return lengthened
 
 
-def add_spelt(tensors: Tensors, unknown: Mapping[int, Sequence[str]], sums: Floats) -> None:
-    """Add each row's unknown words to `sums`. A word that recurs is spelt once."""
-    words = list({word for own in unknown.values() for word in own})
-    vectors = dict(zip(words, spelt_vectors(tensors, words), strict=True))
-    for row, own in unknown.items():
-        for word in own:
-            sums[row] += vectors[word]
+def add_spelt(tensors: Tensors, batch: Batch, sums: Floats) -> None:
+    """Add each text's unknown words to its row of `sums`. A word that recurs is spelt once."""
+    rows = {word: row for row, word in enumerate(dict.fromkeys(batch.unknown))}
+    words = np.fromiter(map(rows.__getitem__, batch.unknown), np.int64)
+    add_rows(spelt_vectors(tensors, [*rows]), words, batch.unknown_offsets(), sums)

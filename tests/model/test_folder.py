@@ -96,7 +96,7 @@ def test_a_missing_file_is_named(folder, name):
         phrasemill.load(folder)
 
 
-@pytest.mark.parametrize("change", [{"version": 2}, {"kind": "transformer"}])
+@pytest.mark.parametrize("change", [{"version": 3}, {"kind": "transformer"}])
 def test_a_newer_model_asks_for_an_upgrade(folder, change):
     edit_json(folder / "model.json", **change)
     with pytest.raises(PhrasemillError, match="upgrade phrasemill"):

@@ -4,6 +4,7 @@ import numpy as np
 
 from phrasemill.model.folder import save_model
 from phrasemill.model.inventory import Inventory, save_inventory
+from phrasemill.model.pieces import BASE_PIECES, split_words
 from phrasemill.text import features
 from phrasemill.text.tree_features import TreeFeatures, frequency_bands
 from phrasemill.text.vocabulary import Vocabulary
@@ -26,6 +27,7 @@ the/DT a/DT of/IN and/CC 's/POS is/VBZ can/MD not/RB no./NN no/DT
 ,/, ./. -/HYPH %/NN 5/CD
 """
 DIMENSION = 24
+TEACHERS_PIECES = ["warfare", "##ing", "##ed", "##ship", "##s"]
 PHRASES = [
     *("civil war", "civil wars", "armed conflict", "military rebellion", "civil conflict", "ice cream"),
     *("red car", "blue truck", "women 's rights", "well - known doctors", "cost of fuel", "health care"),
@@ -46,7 +48,22 @@ def words_and_vectors():
     return Vocabulary([*vectors], counts, [*tags.values()]), np.array([*vectors.values()], np.float32)
 
 
+def pieces_and_vectors():
+    """The words that WordPiece keeps whole, then a teacher's rows and the base pieces, with no counts."""
+    words, vectors = words_and_vectors()
+    rows = [row for row, split in enumerate(split_words(words.words)) if len(split) == 1]
+    own = [words.words[row] for row in rows]
+    others = [piece for piece in dict.fromkeys([*TEACHERS_PIECES, *BASE_PIECES]) if piece not in own]
+    small = np.random.default_rng(10).normal(0, 0.02, (len(others), DIMENSION))
+    small[others.index("warfare")] += vectors[words.index["war"]]
+    counts, tags = np.pad(words.counts[rows], (0, len(others))), [words.tags[row] for row in rows]
+    vocabulary = Vocabulary(own + others, counts, tags + [""] * len(others))
+    return vocabulary, np.concatenate([vectors[rows], small], dtype=np.float32)
+
+
 def tensors_of(kind, vocabulary, vectors):
+    if kind == "pieces":
+        return {"input": vectors}
     tensors = {"input": vectors, "output": -vectors}
     if kind == "additive":
         return tensors
@@ -72,7 +89,7 @@ def tensors_of(kind, vocabulary, vectors):
 
 
 def save_toy(folder, kind="additive", phrases=PHRASES, info=None):
-    vocabulary, vectors = words_and_vectors()
+    vocabulary, vectors = pieces_and_vectors() if kind == "pieces" else words_and_vectors()
     tensors = tensors_of(kind, vocabulary, vectors)
     save_model(folder, name=folder.name, kind=kind, vocabulary=vocabulary, tensors=tensors, info=info or {})
     if phrases:

@@ -3,6 +3,9 @@
 from phrasemill.model.kinds.additive import Additive
 from phrasemill.model.kinds.fct import Fct
 from phrasemill.model.kinds.own import Own
+from phrasemill.model.kinds.pieces import Pieces
 from phrasemill.model.kinds.tree_fct import TreeFct
 
-KINDS: dict[str, type[Additive]] = {composer.kind: composer for composer in (Additive, Fct, TreeFct, Own)}
+KINDS: dict[str, type[Additive]] = {
+    composer.kind: composer for composer in (Additive, Fct, TreeFct, Own, Pieces)
+}

@@ -1,10 +1,14 @@
 """The plain sum, on which the other kinds build."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from phrasemill.model.composition import compose
-from phrasemill.model.queries import Batch
+from phrasemill.model.queries import Batch, Coder, Text
+from phrasemill.model.spelling import add_spelt, spelt_vectors
 from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.features import Phrases
 from phrasemill.text.vocabulary import Vocabulary
@@ -26,7 +30,11 @@ class Parts(NamedTuple):
 class Additive:
     kind = "additive"
     description = "A phrase's vector is the sum of its words' vectors."
+    version = 1
+    """The oldest format that has this kind."""
     is_plain_sum = True
+    needs_known_words = True
+    """A text whose content words are all unknown is not searched with."""
 
     def __init__(
         self,
@@ -35,7 +43,7 @@ class Additive:
         info: Mapping[str, Any],
         composition: Composition = None,
     ) -> None:
-        self.tensors, self.vocabulary = tensors, vocabulary
+        self.tensors, self.vocabulary, self.coder = tensors, vocabulary, Coder(vocabulary)
 
     @staticmethod
     def shapes(tensors: Tensors, words: int, dimension: int) -> Shapes:
@@ -43,7 +51,7 @@ class Additive:
         return {}
 
     @staticmethod
-    def check(tensors: Tensors) -> None:
+    def check(tensors: Tensors, vocabulary: Vocabulary) -> None:
         """Raises ValueError for any other fault of the tensors."""
 
     @staticmethod
@@ -51,11 +59,34 @@ class Additive:
         """What `load` needs after the folder, as the model's card shows it."""
         return ""
 
-    def compose(self, batch: Batch, out: Floats) -> None:
+    @staticmethod
+    def unknown_word(tensors: Tensors) -> str:
+        """What becomes of one, as the model's card says it."""
+        return "is known by its spelling" if "spelling_keys" in tensors else "adds nothing"
+
+    def listed_rows(self) -> NDArray[np.intp]:
+        """Of the words that may be neighbours, and are exported."""
+        return np.arange(len(self.vocabulary))
+
+    def encode(self, texts: Sequence[Text], out: Floats) -> None:
         """Fill `out`, which starts as zeros, with a row for each text."""
+        batch = self.coder.batch(texts)
+        self.compose(batch, out)
+        if batch.unknown and "spelling_keys" in self.tensors:
+            add_spelt(self.tensors, batch, out)
+
+    def parts(self, text: Text) -> tuple[Floats, Parts]:
+        """Each token's own vector, and what it adds to the text's."""
+        batch = self.coder.batch([text])
+        vectors = self.tensors["input"][batch.words]
+        vectors[batch.words < 0] = spelt_vectors(self.tensors, batch.unknown)
+        return vectors, self.weighted(batch, vectors) if len(vectors) > 1 else Parts(vectors)
+
+    def compose(self, batch: Batch, out: Floats) -> None:
+        """From the known words alone."""
         compose(self.tensors["input"], batch, None, out)
 
-    def parts(self, batch: Batch, vectors: Floats) -> Parts:
+    def weighted(self, batch: Batch, vectors: Floats) -> Parts:
         """For one text of two words or more, given those words' own vectors."""
         return Parts(vectors)
 

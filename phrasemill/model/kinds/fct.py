@@ -34,14 +34,14 @@ class Fct(Additive):
         }
 
     @staticmethod
-    def check(tensors: Tensors) -> None:
+    def check(tensors: Tensors, vocabulary: Vocabulary) -> None:
         if (np.diff(tensors["feature_keys"]) <= 0).any():
             raise ValueError("feature_keys is not sorted")
 
     def compose(self, batch: Batch, out: Floats) -> None:
         compose(self.tensors["input"], batch, _weigher(self.tensors, self._tagger.tag(batch)), out)
 
-    def parts(self, batch: Batch, vectors: Floats) -> Parts:
+    def weighted(self, batch: Batch, vectors: Floats) -> Parts:
         tensors, tagged, parts, features = self.tensors, self._tagger.tag(batch), vectors.copy(), {}
         keys = feature_keys(tagged, tensors["clusters"])
         rows = feature_rows(keys, tensors["feature_keys"])

@@ -54,6 +54,6 @@ class Own(Additive):
     def compose(self, batch: Batch, out: Floats) -> None:
         out[:] = self.encode_tagged(self._tagger.tag(batch))
 
-    def parts(self, batch: Batch, vectors: Floats) -> Parts:
+    def weighted(self, batch: Batch, vectors: Floats) -> Parts:
         cause = "explain takes a weighted sum apart, and this module need not be one"
         raise PhrasemillError(self._name, cause, "compare the phrase's vector with those of its words")

@@ -54,14 +54,14 @@ class TreeFct(Additive):
         return {"clusters": each_word, "frequency_bands": each_word, "cluster_count": ("int32", (1,))}
 
     @staticmethod
-    def check(tensors: Tensors) -> None:
+    def check(tensors: Tensors, vocabulary: Vocabulary) -> None:
         TreeWeights(tensors)
 
     def compose(self, batch: Batch, out: Floats) -> None:
         weights = self._weights.of(self._tagger.tag(batch))
         compose(self.tensors["input"], batch, weights[:, None].__getitem__, out)
 
-    def parts(self, batch: Batch, vectors: Floats) -> Parts:
+    def weighted(self, batch: Batch, vectors: Floats) -> Parts:
         tree, tagged, known, parts = self._weights, self._tagger.tag(batch), batch.words >= 0, vectors.copy()
         parts[known] *= tree.of(tagged)[known, None]
         rows = tree.features.rows(tagged.words, tagged.tags, Memberships.of(tagged)).T.tolist()

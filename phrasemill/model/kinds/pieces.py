@@ -1,0 +1,103 @@
+"""One table of words and word pieces, which spell any string. model2vec's engine sums its rows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from model2vec_rs import StaticModel
+from numpy.typing import NDArray
+
+from phrasemill.model.kinds.additive import Additive, Parts
+from phrasemill.model.pieces import PieceTokenizer, check_pieces, is_whole_word
+from phrasemill.model.queries import UNKNOWN, Phrase, Text, check_text
+from phrasemill.model.tensors import Floats, Tensors
+from phrasemill.text.vocabulary import Vocabulary
+
+
+class PieceVocabulary(Vocabulary):
+    """Its `words` are all the rows. Only the whole words among them are keys."""
+
+    @cached_property
+    def rows_by_key(self) -> dict[str, int]:
+        return {word: row for word, row in self.index.items() if is_whole_word(word)}
+
+
+class PieceCoder:
+    """A word is unknown if it has no row of its own, and is spelt from pieces."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self.tokenizer = vocabulary, PieceTokenizer(vocabulary.words)
+
+    def words(self, text: Text) -> list[str]:
+        return self.tokenizer.words([_as_string(text)])[0]
+
+    tokens = words
+
+    def code(self, token: str) -> int:
+        return self._vocabulary.index.get(token, UNKNOWN)
+
+    def keys(self, phrases: Sequence[str]) -> list[str]:
+        return [*map(" ".join, self.tokenizer.words(_as_strings([Phrase(p.split(" ")) for p in phrases])))]
+
+    def unknown(self, texts: Sequence[Text]) -> list[list[str]]:
+        index = self._vocabulary.index
+        return [
+            [word for word in own if word not in index] for own in self.tokenizer.words(_as_strings(texts))
+        ]
+
+
+class Pieces(Additive):
+    kind = "pieces"
+    description = "A text's vector is the sum of the rows of its words, or of the pieces that spell them."
+    version = 2
+    needs_known_words = False
+    coder: PieceCoder  # type: ignore[assignment]
+
+    def __init__(self, tensors: Tensors, vocabulary: Vocabulary, *rest: Any) -> None:
+        self.tensors = tensors
+        self.vocabulary = PieceVocabulary(vocabulary.words, vocabulary.counts, vocabulary.tags)
+        self.coder = PieceCoder(self.vocabulary)
+
+    def __reduce__(self) -> tuple[type, tuple[Tensors, Vocabulary]]:
+        return Pieces, (self.tensors, self.vocabulary)
+
+    @staticmethod
+    def check(tensors: Tensors, vocabulary: Vocabulary) -> None:
+        check_pieces(vocabulary.words)
+
+    @staticmethod
+    def unknown_word(tensors: Tensors) -> str:
+        return "is spelt from word pieces"
+
+    def listed_rows(self) -> NDArray[np.intp]:
+        """The whole words that the corpus has."""
+        rows = np.fromiter(self.vocabulary.rows_by_key.values(), np.intp)
+        return rows[self.vocabulary.counts[rows] > 0]
+
+    @cached_property
+    def _engine(self) -> StaticModel:
+        tokenizer = self.coder.tokenizer
+        return StaticModel.from_arrays(
+            tokenizer.definition(), self.tensors["input"], token_mapping=tokenizer.token_rows, max_length=None
+        )
+
+    def encode(self, texts: Sequence[Text], out: Floats) -> None:
+        strings, _, offsets = self.coder.tokenizer.token_ids(_as_strings(texts))
+        np.multiply(self._engine.encode(strings), np.diff(offsets).astype(np.float32)[:, None], out=out)
+
+    def parts(self, text: Text) -> tuple[Floats, Parts]:
+        words = self.coder.words(text)
+        vectors = np.zeros((len(words), self.tensors["input"].shape[1]), np.float32)
+        self.encode(words, vectors)
+        return vectors, Parts(vectors)
+
+
+def _as_strings(texts: Sequence[Text]) -> Sequence[Any]:
+    return texts if set(map(type, texts)) == {str} else [*map(_as_string, texts)]
+
+
+def _as_string(text: Text) -> str:
+    """Our other clitics open with a mark, so they are split in the same way when attached."""
+    check_text(text)
+    return str(text) if isinstance(text, str) else " ".join(text.tokens).replace(" n't", "n't")
