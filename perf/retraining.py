@@ -22,6 +22,7 @@ SETTINGS = (
     "word_models=[skipgram,cphrase]",
     "phrase_models=[fct-lm]",
     "tree_models=[]",
+    "domain_models=[]",
     "skipgram.epochs=2",
     "cphrase.epochs=2",
     "supervised.tasks=[]",

@@ -52,7 +52,9 @@ def make_workspace(bench: Bench, folder: Path, words: int, changes: Sequence[str
     """A new workspace, with the `fast` parser, over the first corpus files that have so many words."""
     files = corpus_files(bench, words)
     shutil.rmtree(folder, ignore_errors=True)
-    settings = profile_settings("quick-start", list(map(str, files)), ["parser.models=fast", *changes])
+    settings = profile_settings(
+        "quick-start", list(map(str, files)), ["parser.models=fast", "domain_models=[]", *changes]
+    )
     write_text(folder / layout.PARAMS, render_settings(settings))
     return folder
 

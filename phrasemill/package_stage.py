@@ -6,6 +6,7 @@ from pathlib import Path
 from phrasemill.datasets import schemas
 from phrasemill.datasets.abbreviation_store import read_abbreviations
 from phrasemill.datasets.manifests import open_dataset
+from phrasemill.datasets.not_run import why_not_run
 from phrasemill.datasets.schemas import INVENTORY
 from phrasemill.evaluation.findings import SCORES, read_findings
 from phrasemill.evaluation.report.card import Corpus, model_card
@@ -43,10 +44,11 @@ def run(
         card = model_card(read_model(weights), inventory, corpus, scores)
         package_model(weights, layout.MODELS / name, inventory, card)
 
-    for name in lists.models:
+    trained = [name for name in lists.models if not why_not_run(name)]
+    for name in trained:
         package(layout.WEIGHTS / name, name, tasks)
     for name in pairs:
         folder = layout.SUPERVISED / name
         package(folder / MODEL_FOLDER, tuned_name(name), read_results(folder))
-    names = [*lists.models, *map(tuned_name, pairs)]
+    names = [*trained, *map(tuned_name, pairs)]
     print(f"{layout.MODELS}/: {', '.join(names)}, each listing {len(inventory):,} phrases")

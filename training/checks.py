@@ -8,8 +8,12 @@ from phrasemill.runtime.devices import check_device
 from phrasemill.settings.training import TrainingSettings
 
 
+def check_training_device(device: str) -> None:
+    check_device(device, "training.device")
+
+
 def check_training(settings: TrainingSettings) -> None:
-    check_device(settings.device, "training.device")
+    check_training_device(settings.device)
     path = settings.initial_vectors
     if path and (width := vector_width(Path(path).expanduser())) != settings.dimension:
         cause = f"it is {settings.dimension}, but the vectors in {path} have {width} dimensions"

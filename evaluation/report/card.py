@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from phrasemill.datasets import catalogue
 from phrasemill.evaluation.report.fct_tables import task_table
@@ -19,7 +20,7 @@ _CARD = """\
 # {name}
 
 English word and phrase vectors, trained with phrasemill: {words:,} words, {phrases:,} listed phrases,
-{dimension} dimensions. {composition}
+{dimension} dimensions. {composition}{teacher}
 
 ```python
 import phrasemill
@@ -57,9 +58,22 @@ def model_card(
         phrases=len(inventory),
         dimension=saved.tensors["input"].shape[1],
         unknown=KINDS[saved.kind].unknown_word(saved.tensors),
+        teacher=_teacher(saved.info),
         loading=KINDS[saved.kind].loading(saved.info),
         composition=KINDS[saved.kind].description,
         tables="\n".join(map(as_markdown, tables)),
+    )
+
+
+def _teacher(info: Mapping[str, Any]) -> str:
+    if "teacher" not in info:
+        return ""
+    if not (teacher := info["teacher"]):
+        return "\n\nIt had no teacher, and learnt from its corpus alone."
+    return (
+        f"\n\nIts teacher was `{teacher['name'].replace('`', '')}` ({teacher['identity'][:12]}).\n"
+        "That learnt from other text, so these scores cannot be compared with those of models trained on\n"
+        "this corpus alone. The teacher's licence may bear on this model's use."
     )
 
 

@@ -59,7 +59,7 @@ def _size(entries: list[_Entry]) -> str:
 
 @_commands.callback(invoke_without_command=True)
 def show(context: typer.Context) -> None:
-    """Show or prune what is kept between runs: parsed shards, checkpoints and downloads."""
+    """Show or prune what is kept between runs: parses, a teacher's vectors, checkpoints and downloads."""
     for store in [] if context.invoked_subcommand else _stores():
         entries = _entries(store)
         print(f"{store}: {_size(entries) if entries else 'empty'}")

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from phrasemill.cli.workspace import check_workspace
 from phrasemill.runtime import environment
-from phrasemill.workspace import layout
 
 app = typer.Typer()
 
@@ -30,11 +30,12 @@ def estimate(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The wor
     """Print each stage's expected time, disk and memory, from trials on a sample of the corpus."""
     from phrasemill.cli.estimating.forecast import forecast
     from phrasemill.cli.estimating.sample import sample_corpus
-    from phrasemill.settings.file import load_settings
+    from phrasemill.workspace.upgrade import upgraded_settings
 
-    settings = load_settings(folder / layout.PARAMS)
+    check_workspace(folder)
     environment.make_paths_absolute()
     os.chdir(folder)
+    settings = upgraded_settings()
     with tempfile.TemporaryDirectory(prefix="phrasemill-") as scratch:
         sample = sample_corpus(settings.corpus, Path(scratch))
         print(

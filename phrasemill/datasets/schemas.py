@@ -77,3 +77,19 @@ INVENTORY = _format("inventory", 1, phrase=pa.string(), count=pa.int64(), associ
 
 # A row a sense of a short form, commonest first. `count` is how often the corpus defines it so.
 ABBREVIATIONS = _format("abbreviations", 1, short=pa.string(), long=pa.string(), count=pa.int64())
+
+# A row a row of the `domain` model. `count` is its occurrences as a word, and `uses` also counts those as a
+# piece of another. `text` is what the teacher reads for it, if anything.
+ROWS = _format(
+    "rows", 1, word=pa.string(), count=pa.int64(), tag=pa.string(), uses=pa.int64(), text=pa.string()
+)
+SPELT_TOKENS = "tokens without a row"  # among its counts
+
+# A row a text that the teacher reads. Its `kind` is row, constituent, sentence or name.
+LESSONS = _format("lessons", 1, text=pa.string(), kind=pa.string())
+TAUGHT = _format("taught", 1, text=pa.string(), kind=pa.string(), vector=pa.list_(pa.float16()))
+ROW_TEXT = "row"
+TEACHER_PIECES = "word pieces"  # among the counts of the lessons
+
+# A row a group of the user's texts that mean the same.
+SYNONYMS = _format("synonyms", 1, texts=pa.list_(pa.string()))

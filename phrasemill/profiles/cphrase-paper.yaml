@@ -10,6 +10,7 @@ vocabulary:
   held_out: 0  # the paper trains on everything
 phrase_models: []
 tree_models: []
+domain_models: []
 supervised: {tasks: []}
 # The paper gives the windows and t. The passes, rates and negatives are those of the authors' program.
 training:

@@ -8,6 +8,7 @@ parser:
 word_models: [skipgram]
 phrase_models: [fct-lm, sum-lm, fct-hs, sum-hs]
 tree_models: []
+domain_models: []
 count_models: [dual-space]
 extra_dimensions: [25, 50, 100, 300, 400, 500]
 training:

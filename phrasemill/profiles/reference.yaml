@@ -8,6 +8,7 @@ corpus:
 parser:
   models: fast
 phrase_models: [fct-lm, sum-lm]
+domain_models: []
 count_models: [dual-space]
 extra_dimensions: [50, 200]
 skipgram: {epochs: 3}

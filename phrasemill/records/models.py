@@ -25,6 +25,7 @@ class Family:
 THIS_RUN = Family()
 PEERS = Family("gensim, on the same tokens")
 PRETRAINED = Family("For scale: pretrained on other text", is_ranked=False)
+TAUGHT = Family("The domain model: this corpus, and any teacher that it names", is_ranked=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +54,8 @@ class ModelRecord:
     has_extra_seeds: bool = False
     has_neighbours: bool = False
     has_perplexity: bool = False
+    least_count: int = 20
+    """Rarer terms' vectors are mostly noise, so releases are not aligned on them."""
     predicts_from: str = ""  # for the table of perplexities
     sentences_only: bool = False
     rivals: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -158,6 +161,15 @@ _RECORDS = [
         has_neighbours=True,
         rivals={"": ["cphrase", "cphrase+sif"], SIF: ["tree-fct"]},
         is_headline=True,
+    ),
+    ModelRecord(
+        name="domain",
+        description="One table of words and pieces, taught by a sentence encoder and by the corpus.",
+        listed_in="domain_models",
+        family=TAUGHT,
+        has_sif=False,
+        has_neighbours=True,
+        least_count=0,
     ),
     ModelRecord(
         name="dual-space",

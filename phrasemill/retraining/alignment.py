@@ -7,16 +7,18 @@ from itertools import islice
 import numpy as np
 
 from phrasemill.model.model import Model, encode_listed
+from phrasemill.model.pieces import is_whole_word
 from phrasemill.model.search import ranked, scale_to_unit, score_rows
 from phrasemill.model.tensors import Floats
+from phrasemill.records.models import MODELS, ModelRecord
 from phrasemill.retraining.record import Alignment
 
 NEIGHBOURS = 10
-# Rarer terms' vectors are mostly noise.
-_LEAST_COUNT = 20
 _WORDS, _PHRASES = 10_000, 2_500
 # Every tenth of so many of the commonest is kept out of the fit, and measures it.
 _TESTED_WORDS, _TESTED_PHRASES, _STRIDE = 4_000, 1_000, 10
+# With fewer terms than dimensions, this keeps the other directions from turning at random.
+_STILLNESS = 1e-4
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,14 @@ def shared_terms(old: Model, new: Model) -> Terms:
     """The frequent terms of the old model that the new one can encode."""
 
     def frequent(keys: Sequence[str], counts: Sequence[int], most: int) -> list[str]:
-        common = (key for key, count in zip(keys, counts, strict=True) if count >= _LEAST_COUNT)
+        common = (
+            key
+            for key, count in zip(keys, counts, strict=True)
+            if count >= least and (count or is_whole_word(key))
+        )
         return [*islice((key for key in common if all(map(known.__contains__, key.split(" ")))), most)]
 
-    known = new.vocabulary.index
+    known, least = new.vocabulary.index, MODELS.get(old.name, ModelRecord).least_count
     return Terms(
         frequent(old.vocabulary.words, old.vocabulary.counts.tolist(), _WORDS),
         frequent(old.inventory.phrases, old.inventory.counts, _PHRASES),
@@ -50,7 +56,8 @@ def shared_terms(old: Model, new: Model) -> Terms:
 
 def rotation_onto(target: Floats, source: Floats) -> Floats:
     """Orthogonal Procrustes: the turn that brings `source` nearest to `target`, and changes no cosine."""
-    left, _, right = np.linalg.svd((source.T @ target).astype(np.float64), full_matrices=False)
+    products = source.T.astype(np.float64) @ target + _STILLNESS * np.eye(source.shape[1])
+    left, _, right = np.linalg.svd(products, full_matrices=False)
     rotation: Floats = (left @ right).astype(np.float32)
     return rotation
 
@@ -68,7 +75,9 @@ def align(model: Model, base: Model, base_name: str) -> tuple[Floats, Alignment]
     terms = shared_terms(base, model)
     if len(terms.words) < _STRIDE:
         return None
-    words = np.arange(len(terms.words))[_STRIDE - 1 : _TESTED_WORDS : _STRIDE]
+    # Rows that the corpus lacks never move, and would flatter the overlap.
+    seen = max(int(np.count_nonzero(base.vocabulary.counts)), _STRIDE)
+    words = np.arange(len(terms.words))[_STRIDE - 1 : min(seen, _TESTED_WORDS) : _STRIDE]
     phrases = len(terms.words) + np.arange(len(terms.phrases))[_STRIDE - 1 : _TESTED_PHRASES : _STRIDE]
     tested, keys = np.concatenate([words, phrases]), terms.keys
     old, new = terms.vectors(base), terms.vectors(model)

@@ -50,11 +50,12 @@ class Drift(BaseModel, frozen=True):
 
 
 def _counts(model: Model | None) -> tuple[dict[str, int], dict[str, int]]:
-    """Words and phrases, commonest first."""
+    """The corpus's words and phrases, commonest first."""
     if not model:
         return {}, {}
     words = zip(model.vocabulary.words, model.vocabulary.counts.tolist(), strict=True)
-    return dict(words), dict(zip(model.inventory.texts, model.inventory.counts, strict=True))
+    seen = {word: count for word, count in words if count}
+    return seen, dict(zip(model.inventory.texts, model.inventory.counts, strict=True))
 
 
 def _only_in(own: Mapping[str, int], other: Mapping[str, int], listed: int) -> Turnover:

@@ -11,7 +11,7 @@ from phrasemill.datasets import schemas
 from phrasemill.datasets.columns import flat_values, word_keys
 from phrasemill.datasets.manifests import open_dataset, read_table
 from phrasemill.errors import PhrasemillError
-from phrasemill.model.folder import read_model
+from phrasemill.model.folder import read_model, read_settings
 from phrasemill.parsing.limits import without_blobs
 from phrasemill.pipeline.readers import read_file
 from phrasemill.pipeline.readers.records import Tally
@@ -103,6 +103,7 @@ def check_new_text(
     documents, tokens, unknown_words = _count_new(release, files)
     vocabulary = open_dataset(release.folder / layout.VOCABULARY, schemas.VOCABULARY).manifest
     rare = sum(count for reason, count in vocabulary.dropped.items() if "held-out" not in reason)
+    spelt = read_settings(release.folder / release.any_model)["info"].get("tokens_without_a_row", 0)
     before = _dropped_in(release.folder)
     dropped = _dropped_in(Path()) - before
     old_documents = open_dataset(release.folder / layout.DOCUMENTS, schemas.DOCUMENTS).manifest.counts["rows"]
@@ -110,7 +111,7 @@ def check_new_text(
         documents=documents,
         tokens=tokens.total(),
         unknown=_share(sum(words.total() for words in unknown_words.values()), tokens.total()),
-        old_unknown=_share(rare, rare + vocabulary.counts["tokens"]),
+        old_unknown=_share(rare + spelt, rare + vocabulary.counts["tokens"]),
         dropped=_share(_drops(dropped), _drops(dropped) + documents),
         old_dropped=_share(_drops(before), _drops(before) + old_documents),
     )

@@ -87,7 +87,7 @@ class Release(BaseModel, frozen=True):
 
     @property
     def any_model(self) -> Path:
-        """Within its folder. A release's models share their words and phrases."""
+        """Within its folder. A release's models share their phrases, and all but `domain` their words."""
         return layout.MODELS / next(iter(self.models))
 
     @property

@@ -13,6 +13,7 @@ from phrasemill.settings import Settings
 from phrasemill.settings.file import check_inputs_are_safe, load_settings
 from phrasemill.settings.pinning import pin
 from phrasemill.settings.retraining import NEW_BASE, GateSettings
+from phrasemill.teacher import find_teacher
 from phrasemill.workspace import layout
 from phrasemill.workspace.upgrade import check_nothing_is_frozen, upgrade
 
@@ -81,6 +82,8 @@ def _try_candidate(inputs: Inputs, current: Release | None, reproduce: Callable[
 
     kept = store.all_releases()
     base, gate = _base(inputs.settings, current, kept), Gate.of(inputs.settings.gate)
+    if inputs.settings.domain_models and (teacher := inputs.settings.domain.teacher):
+        find_teacher(teacher)  # The pipeline would go on without it, but a release must have every model.
     if current and (changes := inputs.changes(current)):
         _say(f"changed since {current.name}: {', '.join(changes)}")
     start = _start(inputs, current, kept)

@@ -6,8 +6,10 @@ from pydantic import Field, model_validator
 
 from phrasemill.records.rows import MAIN_ROWS
 from phrasemill.settings.corpus import CorpusSettings
+from phrasemill.settings.domain import DomainSettings
 from phrasemill.settings.evaluation import EvaluationSettings
 from phrasemill.settings.inventory import InventorySettings
+from phrasemill.settings.keys import value_at
 from phrasemill.settings.models import ModelLists
 from phrasemill.settings.parsing import (
     ClusterSettings,
@@ -31,6 +33,10 @@ from phrasemill.settings.training import (
 )
 from phrasemill.settings.warm_start import WarmStartSettings
 
+_NEED_SKIPGRAM = (
+    "phrase_models", "tree_models", "own_models", "extra_dimensions", "supervised.tasks", "supervised.pairs",
+)  # fmt: skip
+
 
 class Settings(ModelLists):
     corpus: Annotated[CorpusSettings, Mark.STAYS_WARM] = CorpusSettings()
@@ -46,6 +52,7 @@ class Settings(ModelLists):
     cphrase: CphraseSettings = CphraseSettings()
     fct: FctSettings = FctSettings()
     tree_fct: TreeFctSettings = TreeFctSettings()
+    domain: DomainSettings = DomainSettings()
     finishing: Annotated[FinishingSettings, Mark.STAYS_WARM] = Field(
         FinishingSettings(), description="for tree-fct, and for a second row of each peer"
     )
@@ -75,8 +82,18 @@ class Settings(ModelLists):
         return self
 
     @model_validator(mode="after")
+    def _skipgram_is_there_if_needed(self) -> Self:
+        needing = [key for key in _NEED_SKIPGRAM if value_at(self, key)]
+        needing += [record.name for record in self.evaluation.records if record.start]
+        if needing and not self.has_skipgram:
+            raise ValueError(f"word_models: skipgram must be listed, for {', '.join(needing)}")
+        if not self.models:
+            raise ValueError("no model is listed; list one in word_models or domain_models")
+        return self
+
+    @model_validator(mode="after")
     def _starts_are_trained(self) -> Self:
-        if self.fct.start not in self.word_models:
+        if self.has_skipgram and self.fct.start not in self.word_models:
             raise ValueError(f"fct.start is {self.fct.start}, which word_models does not list")
         if self.training.dimension in self.extra_dimensions:
             raise ValueError("extra_dimensions must not repeat training.dimension")

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
 from phrasemill.settings.keys import named_paths, overlaps
-from phrasemill.settings.migration import RETIRED, drop_retired
+from phrasemill.settings.migration import OFF_IN_VERSION_1, RETIRED, drop_retired
 from phrasemill.settings.own_models import OwnModelSettings
 from phrasemill.settings.section import Mark
 from phrasemill.settings.yaml_text import as_yaml, on_one_line, read_yaml
@@ -46,9 +46,9 @@ def load_settings(path: Path) -> Settings:
 
 
 def released_settings(release: Path) -> Settings:
-    """A release cannot be upgraded, so its former settings are passed over."""
+    """A release cannot be upgraded, so its former settings are passed over, and what it lacked is off."""
     drop_retired(values := read_yaml(release / PARAMS), whatever_their_value=True)
-    return validate(values, release / PARAMS)
+    return validate({**OFF_IN_VERSION_1, **values}, release / PARAMS)
 
 
 def check_inputs_are_safe(settings: Settings, workspace: Path) -> None:

@@ -12,6 +12,9 @@ RETIRED = {"clusters.seed": 1, "gensim.fasttext.min_ngram": 3, "gensim.fasttext.
 # `init` writes out every default, so a value that still equals its old default was not the user's choice.
 _OLD_DEFAULTS: dict[str, object] = {"gate.max_unknown_rise": 0.15}
 
+OFF_IN_VERSION_1: dict[str, list[str]] = {"domain_models": []}
+"""What version 1 lacked stays off, so that an upgrade brings no download and no new model to the gate."""
+
 
 def drop_retired(document: Any, *, whatever_their_value: bool) -> dict[str, Any]:
     """Take former settings out, and give the values that they had."""
@@ -36,4 +39,10 @@ def migrate(document: Any, is_older: bool) -> list[str]:
         if written_value(document, key) == old:
             put(document, key, new := value_at(Settings().model_dump(mode="json"), key))
             changes.append(f"{key} had the old default, {old}, and now has the new one, {new}")
+    for key, off in OFF_IN_VERSION_1.items() if is_older else ():
+        if key not in document:
+            put(document, key, off)
+            changes.append(
+                f"added {key}: {off}; a new workspace has [{', '.join(value_at(Settings(), key))}]"
+            )
     return changes

@@ -17,7 +17,7 @@ def _listed_in(key: str) -> AfterValidator:
 
 class ModelLists(Section):
     word_models: list[Annotated[str, _listed_in("word_models")]] = Field(
-        ["skipgram", "cbow", "cphrase"], description="skipgram is needed: the clusters come from it"
+        ["skipgram", "cbow", "cphrase"], description="FCT, Tree-FCT and the supervised tasks need skipgram"
     )
     controls: list[Annotated[str, _listed_in("controls")]] = Field(
         [], description="cphrase-random is C-PHRASE over random trees"
@@ -28,6 +28,9 @@ class ModelLists(Section):
     )
     tree_models: list[Annotated[str, _listed_in("tree_models")]] = Field(
         ["tree-fct"], description="C-PHRASE with learned weights"
+    )
+    domain_models: list[Annotated[str, _listed_in("domain_models")]] = Field(
+        ["domain"], description="the model for matching and search; it downloads domain.teacher"
     )
     own_models: Annotated[dict[str, OwnModelSettings], Mark.NO_RETRAIN] = Field(
         {}, description="your own compositions: {NAME: mine.MaxPool}, from mine.py; see docs/extending.md"
@@ -65,6 +68,10 @@ class ModelLists(Section):
         """Without it there are no clusters, phrases, perplexity or supervised tasks."""
         return "skipgram" in self.word_models
 
+    @property
+    def reads_shards(self) -> bool:
+        return bool(self.word_models or self.controls or self.peers)
+
     @model_validator(mode="after")
     def _listed_once(self) -> Self:
         for key in ModelLists.model_fields:
@@ -79,10 +86,3 @@ class ModelLists(Section):
         derived = (name for name in models if re.search(r"-(seed|d)\d+$|^rnn-\d+$", name))
         check_new_names(models, {*MODELS, *MAIN_ROWS, *studied, *derived, "unigram"})
         return models
-
-    @field_validator("word_models")
-    @classmethod
-    def _has_skipgram(cls, names: list[str]) -> list[str]:
-        if "skipgram" not in names:
-            raise ValueError("skipgram must be listed, because clusters and FCT start from it")
-        return names

@@ -90,7 +90,7 @@ def create_workspace(workspace: Path, settings: Settings) -> None:
         print(notice, file=sys.stderr)
     files = {
         str(layout.PARAMS): render_settings(settings),
-        str(layout.DVC_FILE): new_dvc_file(),
+        str(layout.DVC_FILE): new_dvc_file(settings),
         ".dvc/config": (PROFILES / "dvc-config").read_text(encoding="utf-8"),
     }
     for name, text in files.items():

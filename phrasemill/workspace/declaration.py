@@ -48,9 +48,10 @@ class Call:
 class Cost:
     """How `estimate` scales a trial on a sample up to the whole corpus."""
 
-    engine: Literal["beam", "trainer"] | None = None  # with one, time grows with the corpus
+    engine: Literal["beam", "trainer", "teacher"] | None = None  # with one, time grows with the corpus
     output_grows_with: Literal["words", "vocabulary"] | None = None
     tables: int = 0  # of vocabulary size, held at the peak, copies included
+    most_words: str | None = None  # the key of a setting beyond which time stops growing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +70,8 @@ class Stage:
     """The key of a list or a mapping. The stage is repeated with each item or name as `${item}`."""
     matrix: Mapping[str, str] = field(default_factory=dict)
     """Keys of lists. The stage is repeated for each combination."""
+    when: str | None = None
+    """A property of the settings. While it is false, `dvc.yaml` lacks the stage and its outputs."""
     checks: Sequence[Call] = ()
     """Called before any stage runs, to fetch or to refuse."""
     outside: Mapping[str, Call] = field(default_factory=dict)

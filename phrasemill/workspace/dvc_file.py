@@ -11,7 +11,7 @@ from phrasemill.settings.pinning import written_value
 from phrasemill.settings.yaml_text import as_yaml
 from phrasemill.workspace import layout
 from phrasemill.workspace.declaration import VARIABLE, Stage, fingerprint_path, job_name
-from phrasemill.workspace.stages import STAGES, planned_jobs
+from phrasemill.workspace.stages import planned_jobs, stages_for
 
 FINGERPRINT = "fingerprint"
 VERSION = 2
@@ -61,7 +61,7 @@ def _entry(stage: Stage) -> dict[str, Any]:
     return {"matrix": matrix, **entry} if matrix else entry
 
 
-def stage_entries() -> dict[str, dict[str, Any]]:
+def stage_entries(settings: Settings) -> dict[str, dict[str, Any]]:
     first = {
         "desc": "Check the settings, and note what each stage will work from",
         "cmd": f"exec {COMMAND} {FINGERPRINT}",
@@ -69,12 +69,12 @@ def stage_entries() -> dict[str, dict[str, Any]]:
         "outs": [{str(layout.FINGERPRINTS): {"cache": False, "persist": True}}],
         "meta": {_STAMP: VERSION},
     }
-    return {FINGERPRINT: first} | {name: _entry(stage) for name, stage in STAGES.items()}
+    return {FINGERPRINT: first} | {name: _entry(stage) for name, stage in stages_for(settings).items()}
 
 
-def new_dvc_file() -> str:
-    stages = CommentedMap(stage_entries())
-    for name in STAGES:
+def new_dvc_file(settings: Settings | None = None) -> str:
+    stages = CommentedMap(stage_entries(settings or Settings()))
+    for name in list(stages)[1:]:
         stages.yaml_set_comment_before_after_key(name, before="\n")
     return f"{_HEADING}{as_yaml({'stages': stages})}\n{as_yaml({'plots': [PLOTS]})}"
 
@@ -87,6 +87,8 @@ def stamped_version(document: object) -> int:
 def keys_that_dvc_needs(settings: Settings) -> list[str]:
     """DVC looks these up in `params.yaml` itself, and knows no defaults."""
     variables = (
-        name for name in VARIABLE.findall(str(stage_entries())) if not name.startswith(("item", "key"))
+        name
+        for name in VARIABLE.findall(str(stage_entries(settings)))
+        if not name.startswith(("item", "key"))
     )
     return list(dict.fromkeys([*variables, *(key for job in planned_jobs(settings) for key in job.keys)]))

@@ -1,13 +1,15 @@
 """Putting our stages into a `dvc.yaml` that may also have the user's stages, options and dependencies."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.settings import Settings
 from phrasemill.workspace import layout
 from phrasemill.workspace.dvc_file import COMMAND, PLOTS, VERSION, stage_entries
+from phrasemill.workspace.stages import STAGES
 
 _REPEATING = ("foreach", "matrix")
 _OUR_COMMAND = re.compile(COMMAND + r""" +[\w-]+(?: +(["']?)\$\{(?:item|key)[^}]*\}\1)*""")
@@ -35,12 +37,15 @@ def _merged_command(present: str | list[str], wanted: str) -> str | list[str]:
     return _OUR_COMMAND.sub(wanted[wanted.index(COMMAND) :], present)
 
 
-def _update(stage: Any, wanted: Mapping[str, Any], is_older: bool) -> bool:
+def _update(stage: Any, wanted: Mapping[str, Any], declared: Collection[str], is_older: bool) -> bool:
+    """`declared` is all that the stage may read, whatever the settings."""
+
     def lies_in(*folders: Path | str) -> Callable[[Any], bool]:
         return lambda item: any(map(Path(_name(item)).is_relative_to, folders))
 
+    is_ours = lies_in(*(layout.OWNED if is_older else [layout.FINGERPRINTS]))
     obsolete = {
-        "deps": lies_in(*(layout.OWNED if is_older else [layout.FINGERPRINTS])),
+        "deps": lambda item: is_ours(item) or _name(item) in declared,
         "params": lambda item: is_older and isinstance(item, str),
         "outs": lies_in(*layout.OWNED),
         "metrics": lies_in(*layout.OWNED),
@@ -67,12 +72,16 @@ def _follow_fingerprints(stage: Any) -> bool:
     return bool(kept != deps)
 
 
-def bring_in_step(document: Any, is_older: bool) -> list[str]:
+def bring_in_step(document: Any, settings: Settings, is_older: bool) -> list[str]:
     """Change the file's content in place, and say how."""
     if not isinstance(document, dict) or not isinstance(stages := document.setdefault("stages", {}), dict):
         raise PhrasemillError(layout.DVC_FILE, "it holds no stages", "empty it, and run `phrasemill upgrade`")
-    added, updated = [], []
-    for name, wanted in stage_entries().items():
+    added, updated, entries = [], [], stage_entries(settings)
+    removed = [name for name in STAGES if name not in entries and COMMAND in str(stages.get(name))]
+    for name in removed:
+        del stages[name]
+    for name, wanted in entries.items():
+        declared = list(map(str, STAGES[name].reads)) if name in STAGES else []
         if not (present := stages.get(name)):
             stages[name] = wanted
             added.append(name)
@@ -82,13 +91,12 @@ def bring_in_step(document: Any, is_older: bool) -> list[str]:
         elif any(present.get(key) != wanted.get(key) for key in _REPEATING):
             stages[name] = wanted
             updated.append(name)
-        elif _update(body, wanted.get("do", wanted), is_older):
+        elif _update(body, wanted.get("do", wanted), declared, is_older):
             updated.append(name)
     if is_older:
         document.setdefault("plots", [PLOTS])
-        own = [name for name in stages if name not in stage_entries()]
+        own = [name for name in stages if name not in entries]
         updated += [name for name in own if _follow_fingerprints(stages[name].get("do", stages[name]))]
-    changes = [
-        f"{verb} {', '.join(names)}" for verb, names in (("added", added), ("updated", updated)) if names
-    ]
+    done = {"added": added, "updated": updated, "removed": removed}
+    changes = [f"{verb} {', '.join(names)}" for verb, names in done.items() if names]
     return changes + [f"the workspace now has version {VERSION}"] * is_older

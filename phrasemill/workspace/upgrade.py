@@ -1,6 +1,7 @@
 """Bringing the current workspace's `dvc.yaml` and `params.yaml` to the installed release."""
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.settings import Settings
 from phrasemill.settings.completing import add_missing, missing_keys
 from phrasemill.settings.file import resave_as_utf8, validate
 from phrasemill.settings.migration import migrate
@@ -21,6 +22,13 @@ def _version() -> int:
     return version
 
 
+def upgraded_settings() -> Settings:
+    """As they will be after an upgrade. No file is changed."""
+    if isinstance(params := read_yaml(layout.PARAMS, editable=True), dict):
+        migrate(params, _version() < VERSION)
+    return validate(params, layout.PARAMS)
+
+
 def upgrade(*, list_every_setting: bool = False) -> list[str]:
     """Says what it changed. The stamp is written last, so an interrupted upgrade is made again."""
     is_older = _version() < VERSION
@@ -30,7 +38,7 @@ def upgrade(*, list_every_setting: bool = False) -> list[str]:
             changes.append(f"{path}: saved again as UTF-8, the only encoding that DVC reads")
     changes += move_credentials()
     # Whatever can be refused is refused before either file is rewritten.
-    bring_in_step(read_yaml(layout.DVC_FILE, editable=True) or {}, is_older)
+    bring_in_step(read_yaml(layout.DVC_FILE, editable=True) or {}, upgraded_settings(), is_older)
     with editing(layout.PARAMS) as params:
         edits = migrate(params, is_older)
         settings = validate(params, layout.PARAMS)
@@ -41,7 +49,7 @@ def upgrade(*, list_every_setting: bool = False) -> list[str]:
         for job in planned_jobs(settings):
             note_start(job)
     with editing(layout.DVC_FILE) as stages:
-        changes += [f"{layout.DVC_FILE}: {edit}" for edit in bring_in_step(stages, is_older)]
+        changes += [f"{layout.DVC_FILE}: {edit}" for edit in bring_in_step(stages, settings, is_older)]
     return changes
 
 
@@ -51,10 +59,11 @@ def check_up_to_date() -> None:
     if (version := _version()) < VERSION:
         cause = f"the workspace has version {version}, and this phrasemill needs {VERSION}"
         raise PhrasemillError(layout.DVC_FILE, cause, remedy)
-    if bring_in_step(read_yaml(layout.DVC_FILE), is_older=False):
-        raise PhrasemillError(layout.DVC_FILE, "its stages are not those of this phrasemill", remedy)
-    params = read_yaml(layout.PARAMS)
-    if missing := missing_keys(params, keys_that_dvc_needs(validate(params, layout.PARAMS))):
+    settings = validate(params := read_yaml(layout.PARAMS), layout.PARAMS)
+    if bring_in_step(read_yaml(layout.DVC_FILE), settings, is_older=False):
+        cause = "its stages are not those of this phrasemill and these settings"
+        raise PhrasemillError(layout.DVC_FILE, cause, remedy)
+    if missing := missing_keys(params, keys_that_dvc_needs(settings)):
         raise PhrasemillError(
             layout.PARAMS, f"DVC looks up {', '.join(missing)}, which it leaves out", remedy
         )
@@ -63,6 +72,8 @@ def check_up_to_date() -> None:
 def check_nothing_is_frozen() -> None:
     """A frozen stage keeps an output that is not that of its inputs, which no release may hold."""
     stages = read_yaml(layout.DVC_FILE)["stages"]
-    if frozen := [name for name in STAGES if stages[name].get("do", stages[name]).get("frozen")]:
+    if frozen := [
+        name for name, own in stages.items() if name in STAGES and own.get("do", own).get("frozen")
+    ]:
         remedy = "take `frozen` out before you retrain"
         raise PhrasemillError(layout.DVC_FILE, f"the stage {frozen[0]} is frozen", remedy)

@@ -96,5 +96,7 @@ def build_clusters(
 
 
 def run(clusters: ClusterSettings, start: WarmStartSettings | None) -> None:
-    earlier = open_dataset(start_folder(start) / layout.CLUSTERS, schemas.CLUSTERS) if start else None
+    kept = start_folder(start) if start else None
+    has_clusters = kept and (kept / layout.MODELS / "skipgram").is_dir()
+    earlier = open_dataset(kept / layout.CLUSTERS, schemas.CLUSTERS) if kept and has_clusters else None
     print(build_clusters(layout.WEIGHTS / "skipgram", clusters, layout.CLUSTERS, earlier).summary())

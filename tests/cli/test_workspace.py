@@ -21,6 +21,7 @@ SETTINGS = [
     "training.dimension=16",
     "training.seed=7",
     "word_models=[skipgram,cphrase]",
+    "domain_models=[]",
     "skipgram.subsample=0",
     "cphrase.subsample=0",
     "evaluation.tasks=[rg]",

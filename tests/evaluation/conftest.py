@@ -48,7 +48,12 @@ def make_workspace():
     def make(**overrides):
         evaluation = {"tasks": ["men", "rg", "msrvid", "men-dev"], "neighbours_of": ["wa", "wa wb", "zzqx"]}
         evaluation |= overrides.pop("evaluation", {})
-        listed = {"phrase_models": ["sum-lm"], "tree_models": [], "supervised": {"tasks": []}}
+        listed = {
+            "phrase_models": ["sum-lm"],
+            "tree_models": [],
+            "domain_models": [],
+            "supervised": {"tasks": []},
+        }
         settings = Settings(**listed | {"evaluation": evaluation} | overrides)
         random = np.random.default_rng(0)
         plain = [f"w{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]

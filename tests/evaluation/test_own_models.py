@@ -46,6 +46,7 @@ SETTINGS = [
     "word_models=[skipgram,cphrase]",
     "phrase_models=[fct-lm]",
     "tree_models=[]",
+    "domain_models=[]",
     "extra_seeds=[2]",
     "training.dimension=16",
     "skipgram.subsample=0",

@@ -37,6 +37,7 @@ from tests.samples import TOPICS, topic_documents, write_parsed
 
 OWN = {"subsample": 0, "epochs": 3}
 SETTINGS = Settings(
+    domain_models=[],
     vocabulary={"min_count": 2, "held_out": 0.2},
     training={"dimension": 16},
     gensim={"skipgram": OWN, "cbow": OWN, "fasttext": OWN | {"buckets": 50_000}},

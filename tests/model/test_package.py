@@ -18,7 +18,7 @@ from phrasemill.workspace import layout
 from phrasemill.workspace.running import run_stage
 from tests.model.toy import save_toy
 
-MODELS = {"word_models": ["skipgram"], "phrase_models": ["fct-lm"], "tree_models": []}
+MODELS = {"word_models": ["skipgram"], "phrase_models": ["fct-lm"], "tree_models": [], "domain_models": []}
 
 
 @pytest.fixture(autouse=True)

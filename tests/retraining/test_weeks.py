@@ -20,6 +20,7 @@ SETTINGS = [
     "phrase_models=[fct-lm]",
     "skipgram={epochs: 10, subsample: 0.001}",
     "tree_models=[]",
+    "domain_models=[]",
     "clusters.count=20",
 ]
 

@@ -38,6 +38,7 @@ TOY_SETTINGS = [
     "clusters.count=4",
     "training.dimension=16",
     "word_models=[skipgram]",
+    "domain_models=[]",
     "skipgram.subsample=0",
     "tree_fct={epochs: 5, subsample: 0}",
     "supervised.tasks=[]",

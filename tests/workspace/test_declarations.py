@@ -13,7 +13,8 @@ from phrasemill.workspace.dvc_file import new_dvc_file
 from phrasemill.workspace.running import run_stage
 from phrasemill.workspace.stages import STAGES, feeds, planned_jobs, with_their_inputs
 
-JOBS = planned_jobs(profile_settings("reference", [], ["supervised.pairs={mine: a.csv}", "extra_seeds=[2]"]))
+EVERYTHING = ["supervised.pairs={mine: a.csv}", "extra_seeds=[2]", "domain_models=[domain]"]
+JOBS = planned_jobs(profile_settings("reference", [], EVERYTHING))
 
 
 def code_of(*stages):

@@ -16,7 +16,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.runtime import environment
 from phrasemill.settings import Settings
 from phrasemill.settings.file import render_settings
-from phrasemill.settings.keys import with_paths
+from phrasemill.settings.keys import value_at, with_paths
 from phrasemill.settings.section import Section
 from phrasemill.storage.files import write_text
 from phrasemill.training.own.source import source_digests
@@ -25,6 +25,9 @@ from phrasemill.workspace.stages import planned_jobs, with_their_inputs
 
 # Heaps' law, fitted to Wikipedia: types grow as tokens ** 0.62, and a share of them reaches min_count.
 _HEAPS_EXPONENT, _HEAPS_SHARE = 0.62, 0.6
+# For the teacher: a word's share of a corpus's distinct texts, or the word alone, has about so many pieces.
+_PIECES_PER_WORD = 4
+_TRIAL_LESSONS = {"teacher_pieces": 20_000, "max_words": 1_000}
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ def _trial_settings(settings: Settings, corpus_words: int) -> Settings:
     values["vocabulary"]["min_count"] = 1
     values["warm_start"]["release"] = None
     values["clusters"]["count"] = min(settings.clusters.count, 10)
+    values["domain"] |= {key: min(values["domain"][key], most) for key, most in _TRIAL_LESSONS.items()}
     return Settings.model_validate(values)
 
 
@@ -82,6 +86,14 @@ def _size(workspace: Path, outputs: Sequence[Path]) -> int:
     return sum(path.stat().st_size for path in paths if path.is_file())
 
 
+def _teachers_scale(settings: Settings, trial: Path, words: int, vocabulary: float) -> float:
+    """How many times the trial's reading the teacher will do."""
+    read = open_dataset(trial / layout.LESSONS, schemas.LESSONS).manifest.counts.get(schemas.TEACHER_PIECES)
+    texts = min(settings.domain.teacher_pieces, _PIECES_PER_WORD * words)
+    rows = _PIECES_PER_WORD * min(settings.domain.max_words, vocabulary)
+    return 1 + max(texts + rows - _TRIAL_LESSONS["teacher_pieces"], 0) / read if read else 1
+
+
 def forecast(settings: Settings, sample: Sample, scratch: Path) -> Iterator[Cost]:
     """The cost of each stage of the workspace in the current folder, on this machine."""
     small, large = scratch / "small", scratch / "large"
@@ -109,19 +121,25 @@ def forecast(settings: Settings, sample: Sample, scratch: Path) -> Iterator[Cost
         if layout.DOCUMENTS in job.writes:
             continue
         # The first run pays for imports and compiling; the other two differ by the cost of words.
-        runs = [small, small, large] if cost.engine else [small, large] if job in needed else [large]
+        grows = cost.engine in ("beam", "trainer")
+        runs = [small, small, large] if grows else [small, large] if job in needed else [large]
         seconds, memory = _try_stage([job.stage.name, *job.items], runs)
         if layout.VOCABULARY in job.writes:
             sample_types = open_dataset(large / layout.VOCABULARY, schemas.VOCABULARY).manifest.counts["rows"]
             growth = (words / many / settings.vocabulary.min_count) ** _HEAPS_EXPONENT
             vocabulary = min(_HEAPS_SHARE * sample_types * growth, settings.vocabulary.max_words)
 
-        cores = workers if cost.engine == "beam" else settings.training.workers
+        is_beam = cost.engine in ("beam", "teacher")
+        cores = workers if is_beam else settings.training.workers
         time = seconds[0]
-        if cost.engine:
-            time += max(seconds[2] - seconds[1], 0) / max(many - few, 1) * words / cores
+        if grows:
+            read = min(words, value_at(settings, cost.most_words)) if cost.most_words else words
+            time += max(seconds[2] - seconds[1], 0) / max(many - few, 1) * read / cores
         scale = {"words": words / many, "vocabulary": vocabulary / sample_types, None: 1}
         # The cache keeps a second copy of the parse.
         disk = _size(large, job.writes) * scale[cost.output_grows_with] * (1 + (layout.PARSED in job.writes))
+        if cost.engine == "teacher":
+            times = _teachers_scale(settings, large, words, vocabulary)
+            time, disk = max(time - seconds[1], 0) + seconds[1] * times / cores, 2 * disk * times
         tables = cost.tables * max(vocabulary - sample_types, 0) * settings.training.dimension * 4
-        yield Cost(job.name, time, disk, (memory + tables) * (cores if cost.engine == "beam" else 1))
+        yield Cost(job.name, time, disk, (memory + tables) * (cores if is_beam else 1))

@@ -26,7 +26,7 @@ def main() -> None:
     seconds: list[float] = []
     for workspace in workspaces:
         os.chdir(workspace)
-        if stage == "parse":
+        if stage in ("parse", "teach"):
             os.environ["PHRASEMILL_CACHE"] = f"{workspace}/cache{len(seconds)}"
         started = time.process_time()
         try:

@@ -1,17 +1,31 @@
 """Every stage, declared once. A stage comes after those whose outputs it reads."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from phrasemill.settings import Settings
-from phrasemill.workspace.declaration import Job
-from phrasemill.workspace.stages import corpus, evaluation, training
+from phrasemill.settings.keys import value_at
+from phrasemill.workspace.declaration import Job, Stage
+from phrasemill.workspace.stages import corpus, domain, evaluation, training
 
-STAGES = {stage.name: stage for group in (corpus, training, evaluation) for stage in group.STAGES}
+STAGES = {stage.name: stage for group in (corpus, training, domain, evaluation) for stage in group.STAGES}
+
+
+def stages_for(settings: Settings) -> dict[str, Stage]:
+    """Those of the workspace's `dvc.yaml`. DVC can skip only a stage that is repeated over a list."""
+    unused = [stage for stage in STAGES.values() if stage.when and not value_at(settings, stage.when)]
+    unwritten = [path for stage in unused for path in stage.writes]
+
+    def trimmed(stage: Stage) -> Stage:
+        reads = [path for path in stage.reads if not any(own.is_relative_to(path) for own in unwritten)]
+        return replace(stage, reads=reads)
+
+    return {name: trimmed(stage) for name, stage in STAGES.items() if stage not in unused}
 
 
 def planned_jobs(settings: Settings) -> list[Job]:
     """In an order that can run."""
-    return [job for stage in STAGES.values() for job in stage.planned(settings)]
+    return [job for stage in stages_for(settings).values() for job in stage.planned(settings)]
 
 
 def feeds(earlier: Job, later: Job) -> bool:

@@ -4,6 +4,7 @@ from phrasemill.workspace import layout
 from phrasemill.workspace.declaration import Call, Cost, Stage
 
 HELD_OUT = "vocabulary.held_out"
+WITH_SKIPGRAM = "has_skipgram"
 
 STAGES = [
     Stage(
@@ -49,6 +50,7 @@ STAGES = [
         name="shards",
         description="Code sentences as integers, with binarised trees",
         function="pipeline.stages.shards:run",
+        when="reads_shards",
         settings={"held_out": HELD_OUT, "trees": "trees"},
         reads=[layout.PARSED, layout.VOCABULARY],
         writes=[layout.SHARDS],
@@ -58,6 +60,7 @@ STAGES = [
         name="phrases",
         description="Extract base noun phrases with their contexts",
         function="pipeline.stages.phrases:run",
+        when=WITH_SKIPGRAM,
         settings={"held_out": HELD_OUT, "phrases": "phrases"},
         reads=[layout.PARSED, layout.VOCABULARY],
         writes=[layout.PHRASES],

@@ -6,7 +6,7 @@ from phrasemill.settings.models import ModelLists
 from phrasemill.settings.supervised import ExperimentSettings, TaskSettings
 from phrasemill.workspace import layout
 from phrasemill.workspace.declaration import Call, Cost, Part, Stage
-from phrasemill.workspace.stages.corpus import HELD_OUT
+from phrasemill.workspace.stages.corpus import HELD_OUT, WITH_SKIPGRAM
 
 _LISTS = Part("", ModelLists)
 _TUNED_TASKS = Part("supervised", TaskSettings)
@@ -63,6 +63,7 @@ STAGES = [
         name="perplexity",
         description="Score phrase models on held-out documents",
         function="evaluation.perplexity:run",
+        when=WITH_SKIPGRAM,
         settings={"word_model": "fct.start", "lists": _LISTS},
         reads=[layout.WEIGHTS, layout.PHRASES],
         writes=[layout.PERPLEXITY],
@@ -73,6 +74,7 @@ STAGES = [
         name="supervised-inputs",
         description="Fetch the supervised tasks, trying again those not reached, and note what they use",
         function="evaluation.tuned.inputs:run",
+        when=WITH_SKIPGRAM,
         settings={"chosen": "supervised", "lists": _LISTS, "word_model": "fct.start"},
         reads=[layout.WEIGHTS],
         writes=[layout.SUPERVISED_INPUTS],
@@ -83,6 +85,7 @@ STAGES = [
         name="pairs",
         description="Read, tag and split the supervised tasks",
         function="evaluation.tuned.prepare:run",
+        when=WITH_SKIPGRAM,
         settings={"chosen": _TUNED_TASKS, "candidates": "supervised.candidates", "parser": "parser"},
         checks=[Call("evaluation.tuned.prepare:check_own_pairs", "supervised.pairs")],
         reads=[layout.SUPERVISED_INPUTS / "files.json", layout.PARSER, layout.PHRASES, layout.VOCABULARY],

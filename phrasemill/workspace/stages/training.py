@@ -5,7 +5,7 @@ from typing import Any
 
 from phrasemill.workspace import layout
 from phrasemill.workspace.declaration import Call, Cost, Stage
-from phrasemill.workspace.stages.corpus import HELD_OUT
+from phrasemill.workspace.stages.corpus import HELD_OUT, WITH_SKIPGRAM
 
 _SENTENCES = [layout.VOCABULARY, layout.SHARDS]
 _WORD_MODEL_COST = Cost("trainer", "vocabulary", tables=4)
@@ -80,6 +80,7 @@ STAGES = [
         name="clusters",
         description="Cluster the skip-gram vectors",
         function="pipeline.stages.clusters:run",
+        when=WITH_SKIPGRAM,
         settings={"clusters": "clusters"},
         reads=[layout.WEIGHTS / "skipgram"],
         writes=[layout.CLUSTERS],

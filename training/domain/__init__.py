@@ -1,0 +1,1 @@
+"""The `domain` model: one table, started from a teacher and trained on the corpus."""
