@@ -280,6 +280,79 @@ stages:
       outs:
         - data/weights/gensim-${item}
 
+  domain-inputs:
+    foreach: ${domain_models}
+    do:
+      desc: Fetch the teacher, trying again if it could not be reached, and read what to tune on
+      cmd: exec phrasemill stage domain-inputs ${item}
+      always_changed: true
+      deps:
+        - data/fingerprints/domain-inputs@${item}.json
+      params:
+        - domain.teacher
+        - domain.pairs
+        - domain.synonyms
+      outs:
+        - data/domain/teacher.json
+        - data/domain/synonyms
+
+  lessons:
+    foreach: ${domain_models}
+    do:
+      desc: Choose the domain model's rows, and the texts that its teacher reads
+      cmd: exec phrasemill stage lessons ${item}
+      deps:
+        - data/fingerprints/lessons@${item}.json
+        - data/domain/teacher.json
+        - data/parsed
+        - data/vocabulary
+      params:
+        - vocabulary.held_out
+        - domain.teacher_pieces
+        - domain.min_count
+        - domain.max_words
+      outs:
+        - data/domain/rows
+        - data/domain/lessons
+
+  teach:
+    foreach: ${domain_models}
+    do:
+      desc: Encode those texts with the teacher
+      cmd: exec phrasemill stage teach ${item}
+      deps:
+        - data/fingerprints/teach@${item}.json
+        - data/domain/teacher.json
+        - data/domain/lessons
+      params:
+        - training.device
+        - domain.bfloat16
+      outs:
+        - data/domain/taught
+
+  train-domain:
+    foreach: ${domain_models}
+    do:
+      desc: Train the domain model
+      cmd: exec phrasemill stage train-domain ${item}
+      deps:
+        - data/fingerprints/train-domain@${item}.json
+        - data/domain/teacher.json
+        - data/domain/synonyms
+        - data/domain/rows
+        - data/domain/taught
+        - data/parsed
+      params:
+        - domain
+        - vocabulary.held_out
+        - training.dimension
+        - training.seed
+        - training.device
+        - training.workers
+      outs:
+        - data/weights/${item}
+        - results/curves/${item}.csv
+
   benchmarks:
     desc: Fetch the benchmarks, trying again those that could not be reached
     cmd: exec phrasemill stage benchmarks
@@ -321,6 +394,7 @@ stages:
       - controls
       - phrase_models
       - tree_models
+      - domain_models
       - own_models
       - count_models
       - extra_seeds
@@ -343,6 +417,7 @@ stages:
       - controls
       - phrase_models
       - tree_models
+      - domain_models
       - own_models
       - count_models
       - extra_seeds
@@ -447,6 +522,7 @@ stages:
       - controls
       - phrase_models
       - tree_models
+      - domain_models
       - own_models
       - count_models
       - extra_seeds
@@ -475,6 +551,7 @@ stages:
       - controls
       - phrase_models
       - tree_models
+      - domain_models
       - own_models
       - count_models
       - extra_seeds
@@ -505,6 +582,7 @@ stages:
       - controls
       - phrase_models
       - tree_models
+      - domain_models
       - own_models
       - count_models
       - extra_seeds

@@ -26,7 +26,7 @@ parser:
   bfloat16: true  # run the span model in bfloat16 on CPUs that have it: faster
   max_sentence_tokens: 120  # longer sentences are split
 
-word_models: [skipgram, cbow, cphrase]  # skipgram is needed: the clusters come from it
+word_models: [skipgram, cbow, cphrase]  # FCT, Tree-FCT and the supervised tasks need skipgram
 phrase_models: [fct-lm, sum-lm]  # sum-lm is FCT's baseline; fct-hs and sum-hs use the hierarchical softmax
 tree_models: [tree-fct]  # C-PHRASE with learned weights
 
@@ -45,6 +45,7 @@ training:
   initial_vectors: null  # a word2vec, GloVe or fastText file to start from; its words join the vocabulary
 
 controls: []  # cphrase-random is C-PHRASE over random trees
+domain_models: [domain]  # the model for matching and search; it downloads domain.teacher
 own_models: {}  # your own compositions: {NAME: mine.MaxPool}, from mine.py; see docs/extending.md
 count_models: []  # dual-space is a supervised baseline
 extra_seeds: []  # train the word models again with each of these seeds
@@ -110,6 +111,22 @@ tree_fct:
   max_height: null  # train only constituents at most this tall; null is no limit
   weight_rate: 0.1  # AdaGrad's learning rate for the word weights; 0 gives C-PHRASE
   strength: 0.3  # encode raises the learned weights to this power
+
+domain:
+  teacher: sentence-transformers/all-MiniLM-L6-v2  # a sentence-transformers folder, or name[@revision] on the hub; null uses none
+  pairs: []  # files of pairs that mean the same, to tune on
+  synonyms: []  # dictionaries to tune on: names that share an id mean the same
+  teacher_pieces: 600000  # word pieces of phrases and sentences that the teacher reads, at most
+  min_count: 2  # rarer words are spelt from pieces
+  max_words: 30000  # give a row to at most this many words, the commonest
+  bfloat16: true  # run the teacher in bfloat16 on CPUs that have it: faster
+  fit_epochs: 5  # passes that fit sums of rows to the teacher's vectors
+  fit_rate: 0.01  # AdaGrad's learning rate in those
+  contrast_epochs: 10  # passes in which a sentence must find its passage
+  contrast_words: 2000000  # those read about this many words at most
+  tune_epochs: 10  # passes over pairs and synonyms
+  contrast_rate: 0.1  # AdaGrad's rate for passages, pairs and synonyms, in mean row lengths
+  temperature: 0.1  # cosines are divided by this before the softmax
 
 finishing:  # for tree-fct, and for a second row of each peer
   output_share: 0.5  # a word's vector = its input vector + this * its output vector

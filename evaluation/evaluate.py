@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
+from phrasemill.datasets.not_run import why_not_run
 from phrasemill.evaluation import analyses
 from phrasemill.evaluation.benchmark_store import read_benchmarks
 from phrasemill.evaluation.encoders import RowSetup, open_encoder, rows_of
@@ -13,6 +14,7 @@ from phrasemill.evaluation.findings import SCORES, Findings, write_findings
 from phrasemill.evaluation.loading import named_tasks
 from phrasemill.evaluation.scoring import Row, score_with_means
 from phrasemill.evaluation.yardstick.stored import StoredEncoder
+from phrasemill.model.folder import read_settings
 from phrasemill.records.models import LENGTHS_COMPARED, MODELS, THIS_RUN, ModelRecord
 from phrasemill.records.tasks import TASKS
 from phrasemill.settings.evaluation import EvaluationSettings
@@ -34,11 +36,13 @@ def run(
     benchmarks = read_benchmarks(layout.BENCHMARKS)
     sentences = sentences_of(tasks.values(), benchmarks)
     records = [record for record in (*lists.records, *chosen.records) if record.encoder]
+    remarks = [*filter(None, map(_origin, lists.models))]
+    records = [record for record in records if not why_not_run(record.name)]
     records = [record for record in records if sentences or chosen.pairs or not record.sentences_only]
     records.sort(key=lambda record: record.family != THIS_RUN)
     scores, means = score_with_means(_announced_rows(records, setup), tasks, benchmarks)
 
-    lengths, remarks = None, []
+    lengths = None
     if "lengths" in chosen.analyses and set(LENGTHS_COMPARED) <= set(lists.models):
         lengths = analyses.compare_lengths(*(open_encoder(MODELS[name], setup) for name in LENGTHS_COMPARED))
     elif "lengths" in chosen.analyses:
@@ -55,6 +59,18 @@ def run(
         remarks=remarks,
     )
     write_findings(SCORES, findings)
+
+
+def _origin(model: str) -> str | None:
+    """What a reader must know of a model before its scores."""
+    if reason := why_not_run(model):
+        return f"{model} was not run: {reason}."
+    info = read_settings(layout.WEIGHTS / model)["info"]
+    if teacher := info.get("teacher"):
+        return (
+            f"{model} was taught by {teacher['name']}, which learnt from other text, so it is never ranked."
+        )
+    return f"{model} had no teacher." if "teacher" in info else None
 
 
 def _announced_rows(records: Sequence[ModelRecord], setup: RowSetup) -> Iterator[Row]:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
-from phrasemill.model.pieces import BASE_PIECES, CONTINUATION, PieceTokenizer, is_whole_word, split_words
 
+from phrasemill.model.pieces import BASE_PIECES, CONTINUATION, PieceTokenizer, is_whole_word, split_words
 from phrasemill.settings.domain import LessonSettings
 from phrasemill.text.vocabulary import Vocabulary
 

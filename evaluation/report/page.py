@@ -40,7 +40,7 @@ def render_page(run: Run, sections: Sequence[Section]) -> str:
 
 def _perplexity_verdicts(run: Run) -> Iterator[str]:
     """Each row against its first rival in that table, or else against the word model that FCT starts from."""
-    rows = run.perplexity.rows
+    rows = run.perplexity.rows if run.perplexity else {}
     start = [name for name in rows if name in run.records and not run.records[name].has_perplexity]
     for name in (name for name in run.rivals if name in rows):
         for rival in [rival for rival in (*run.rivals[name], *start) if rival in rows][:1]:

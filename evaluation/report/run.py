@@ -37,7 +37,7 @@ class Perplexity(BaseModel, frozen=True):
 @dataclass(frozen=True)
 class Run:
     findings: Findings
-    perplexity: Perplexity
+    perplexity: Perplexity | None
     curves: dict[str, list[tuple[float, float]]]  # passes and loss, by model
     manifests: list[Manifest]
     tokens: int
@@ -73,7 +73,7 @@ def read_run(lists: ModelLists, pair_tasks: Sequence[str]) -> Run:
     supervised = [read_results(layout.SUPERVISED / name) for name in pair_tasks]
     return Run(
         read_findings(SCORES),
-        _read_perplexity(layout.PERPLEXITY),
+        _read_perplexity(layout.PERPLEXITY) if lists.has_skipgram else None,
         curves,
         manifests,
         parsed.counts["tokens"],

@@ -11,8 +11,9 @@ _ROW_NAMES = {"documents": "documents", "parsed": "sentences", "vocabulary": "di
 _LENGTH_COLUMNS = [*reversed(LENGTHS_COMPARED), "change"]
 
 
-def perplexity_table(run: Run) -> Table:
-    found = run.perplexity
+def perplexity_table(run: Run) -> Table | None:
+    if not (found := run.perplexity):
+        return None
     best = min((row.perplexity for row in found.rows.values()), default=None)
     rows = [
         [

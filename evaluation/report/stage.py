@@ -43,6 +43,7 @@ def write_report(found: Run, models: Collection[str], folder: Path) -> str:
     if duels := comparisons.duels(found.tasks(), found.rivals):
         lines += ["Test tasks, by paired significance test:", *(wrap(duel.summary()) for duel in duels), ""]
     lines += shown("encoding-cost", "peers", "summary")
+    lines += map(wrap, found.findings.remarks)
     return "\n".join([*lines, f"Scores are x 100. Intervals, tests and plots: {folder / 'report.html'}"])
 
 
@@ -54,7 +55,7 @@ def _metrics(found: Run, models: Collection[str]) -> dict[str, dict[str, float]]
         for name, score in task.rows.items():
             if score.value is not None:
                 metrics.setdefault(name, {})[task.name] = round(score.value, 2)
-    for name, prediction in found.perplexity.rows.items():
+    for name, prediction in found.perplexity.rows.items() if found.perplexity else ():
         if name in models:
             metrics[name]["perplexity"] = round(prediction.perplexity, 2)
     # A name keeps one meaning: the same items for every row, and for a model, what its `encode` scores.

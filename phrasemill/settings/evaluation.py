@@ -1,8 +1,8 @@
 """Settings of the `benchmarks`, `evaluate` and `report` stages."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from phrasemill.records.models import ModelRecord, choices
 from phrasemill.records.tasks import MEANS, TASKS
@@ -44,9 +44,3 @@ class EvaluationSettings(Section):
     def _names_are_new(cls, files: dict[str, str]) -> dict[str, str]:
         check_new_names(files, {*TASKS, *MEANS, "perplexity", *(task.benchmark for task in TASKS.values())})
         return files
-
-    @model_validator(mode="after")
-    def _has_a_task(self) -> Self:
-        if not (self.tasks or self.pairs):
-            raise ValueError("tasks and pairs are both empty")
-        return self

@@ -13,6 +13,7 @@ from phrasemill.workspace import layout
 from phrasemill.workspace.creating import create_workspace
 from phrasemill.workspace.running import run_stage
 from phrasemill.workspace.stages import planned_jobs
+from phrasemill.workspace.users_files import noting_outputs
 from tests.retraining.workspace import write_pairs
 from tests.samples import as_text, topic_documents
 from tests.teacher import write_teacher
@@ -30,7 +31,8 @@ def run(*names):
         if job.stage.name in names:
             for output in job.writes:
                 shutil.rmtree(output, ignore_errors=True)
-            run_stage(settings, job.stage.name, *job.items)
+            with noting_outputs(job):
+                run_stage(settings, job.stage.name, *job.items)
 
 
 def run_all(_lock=None):

@@ -81,7 +81,7 @@ def test_the_teacher_reads_only_what_is_new_and_a_rerun_gives_the_same_weights(c
         return set(open_dataset(layout.LESSONS, schemas.LESSONS).read()["text"].to_pylist())
 
     weights, old = WEIGHTS.read_bytes(), texts()
-    run("teach", "teach")
+    run("teach")
     run("teach", "train-domain")
     assert f"{len(old):,} of {len(old):,} texts came from the cache" in capsys.readouterr().out
     assert WEIGHTS.read_bytes() == weights

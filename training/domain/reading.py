@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from phrasemill.model.pieces import PieceTokenizer
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.columns import flat_values
 from phrasemill.datasets.holdout import is_held_out, usable_share
 from phrasemill.datasets.manifests import Dataset
+from phrasemill.model.pieces import PieceTokenizer
 from phrasemill.text.sentence_kinds import detokenize, is_prose
 from phrasemill.training.domain.contrast import Groups
 from phrasemill.training.domain.table import Bags

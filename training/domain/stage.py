@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import torch
-from phrasemill.model.pieces import PieceTokenizer
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
@@ -15,6 +14,7 @@ from phrasemill.datasets.not_run import note_not_run
 from phrasemill.datasets.teacher_note import TeacherNote, read_teacher_note
 from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import save_model
+from phrasemill.model.pieces import PieceTokenizer
 from phrasemill.model.tensors import Floats
 from phrasemill.settings.domain import DomainSettings
 from phrasemill.settings.warm_start import WarmStartSettings
