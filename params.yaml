@@ -116,7 +116,7 @@ domain:
   teacher: sentence-transformers/all-MiniLM-L6-v2  # a sentence-transformers folder, or name[@revision] on the hub; null uses none
   pairs: []  # files of pairs that mean the same, to tune on
   synonyms: []  # dictionaries to tune on: names that share an id mean the same
-  teacher_pieces: 600000  # word pieces of phrases and sentences that the teacher reads, at most
+  teacher_pieces: 800000  # word pieces of phrases and sentences that the teacher reads, at most
   min_count: 2  # rarer words are spelt from pieces
   max_words: 30000  # give a row to at most this many words, the commonest
   bfloat16: true  # run the teacher in bfloat16 on CPUs that have it: faster

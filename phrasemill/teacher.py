@@ -22,7 +22,7 @@ _WEIGHTS = ("*.safetensors", "*.bin")
 _SMALL_FILES = ("*.json", "*.txt", "*.model")
 _OTHER_BACKENDS = ("onnx/*", "openvino/*", "coreml/*")
 _HUB_SECONDS = 10
-_PIECES_AT_ONCE = 2048
+_PIECES_AT_ONCE = 768
 
 
 class HubUnreachableError(PhrasemillError):

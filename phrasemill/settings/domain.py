@@ -29,7 +29,7 @@ class DomainInputSettings(Section):
 
 class LessonSettings(Section):
     teacher_pieces: Annotated[int, Mark.STAYS_WARM] = Field(
-        600_000, ge=0, description="word pieces of phrases and sentences that the teacher reads, at most"
+        800_000, ge=0, description="word pieces of phrases and sentences that the teacher reads, at most"
     )
     min_count: int = Field(2, ge=1, description="rarer words are spelt from pieces")
     max_words: int = Field(30_000, ge=0, description="give a row to at most this many words, the commonest")

@@ -27,6 +27,7 @@ MAY_NAME_MODELS = {
     "training/supervised/models/": "each supervised model's own file",
     "training/own/": "the two objectives, which bear the names of their sections",
     "training/domain/stage.py": "the domain model's stage",
+    "phrasemill/cli/estimating/forecast.py": "the section whose limits a trial lowers",
     "training/peers.py": "gensim's models",
     "training/phrase_stage.py": "FCT's stage",
     "evaluation/baselines/dual_space.py": "Dual Space's stage",

@@ -34,7 +34,7 @@ def test_written_settings_read_back(tmp_path, profile):
     settings = profile_settings(
         profile,
         ["my corpus/é: #1, [a]*.txt", "no"],
-        ["cphrase.subsample=1e-5", "supervised.pairs={a: b.csv}"],
+        ["cphrase.subsample=1e-5", "evaluation.pairs={a: b.csv}"],
     )
     (tmp_path / "params.yaml").write_text(render_settings(settings), encoding="utf-8")
     assert load_settings(tmp_path / "params.yaml") == settings
