@@ -39,6 +39,8 @@ _PROGRESS_SECONDS = 0.5
 # A shuffle costs Dask dozens of tasks for each bundle, which is more than the work on a quick shard.
 _QUICK_SHARDS_PER_BUNDLE = 16
 _MOST_BUNDLES = 1000
+# So many take about as long as a local worker needs to start.
+_QUICK_SHARDS_PER_WORKER = 32
 # Local workers are started again until so many have died with no shard finishing in between.
 _MOST_DEATHS = 3
 _MOST_SUBMISSIONS = 3
@@ -113,7 +115,8 @@ class Job:
         most_workers: int | None = None,
     ) -> dict[Any, Any]:
         sizes = {number: all_sizes[number] if all_sizes else 1 for number, _ in shards}
-        workers = min(environment.beam_workers(), len(shards), most_workers or len(shards))
+        worthwhile = len(shards) if is_slow else max(len(shards) // _QUICK_SHARDS_PER_WORKER, 1)
+        workers = min(environment.beam_workers(worthwhile), len(shards), most_workers or len(shards))
         # Some runners deal their elements once and in turn, which is fair only if they go by size.
         build = partial(self.build, transform, sorted(shards, key=lambda pair: -sizes[pair[0]]))
         if isinstance(self.folder, Path):

@@ -18,6 +18,7 @@ from typing import Any
 
 from phrasemill.runtime import environment
 from phrasemill.runtime.beam_log import configure_beam_log
+from phrasemill.runtime.loading import starting_up
 from phrasemill.storage.files import write_text
 
 _POLL_SECONDS = 0.1
@@ -119,7 +120,8 @@ def _work(lifeline: Path) -> None:
     # Beam's threads would print tracebacks in the moment between a driver's death and this process's.
     threading.excepthook = lambda _: None
 
-    from apache_beam.runners.worker import sdk_worker, sdk_worker_main
+    with starting_up():
+        from apache_beam.runners.worker import sdk_worker, sdk_worker_main
 
     do_instruction = sdk_worker.SdkWorker.do_instruction
 

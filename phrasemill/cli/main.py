@@ -1,26 +1,27 @@
 """The `phrasemill` command."""
 
 import sys
+from importlib import import_module
 
 import typer
 
-from phrasemill.cli import (
-    cache,
-    estimate,
-    evaluate,
-    parse,
-    query,
-    read,
-    retrain,
-    search,
-    stage,
-    verify,
-    workspace,
-)
 from phrasemill.errors import PhrasemillError
 from phrasemill.storage.credentials import masked_message
 from phrasemill.storage.files import os_fault
 
+_COMMAND_MODULES = (
+    "workspace",
+    "retrain",
+    "estimate",
+    "read",
+    "parse",
+    "query",
+    "search",
+    "verify",
+    "evaluate",
+    "cache",
+    "stage",
+)
 _EXTRAS = {"dask": "dask", "distributed": "dask"}
 
 app = typer.Typer(
@@ -30,8 +31,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (workspace, retrain, estimate, read, parse, query, search, verify, evaluate, cache, stage):
-    app.add_typer(commands.app)
+# A run starts dozens of stages, which need none of the other commands.
+for module in ["stage"] if sys.argv[1:2] == ["stage"] else _COMMAND_MODULES:
+    app.add_typer(import_module(f"phrasemill.cli.{module}").app)
 
 
 def main() -> None:

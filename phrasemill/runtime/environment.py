@@ -79,10 +79,11 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def beam_workers() -> int:
+def beam_workers(worthwhile: int | None = None) -> int:
+    """The user's choice, or else one for each core, but no more than are `worthwhile`."""
     chosen = os.environ.get("PHRASEMILL_WORKERS")
     if not chosen:
-        return available_cores()
+        return min(available_cores(), worthwhile or available_cores())
     if not chosen.isdecimal() or int(chosen) < 1:
         raise PhrasemillError(
             "PHRASEMILL_WORKERS", f"{chosen!r} is not a count", "use 1 or more, or unset it"

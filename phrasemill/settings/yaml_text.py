@@ -4,6 +4,8 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +41,15 @@ def _yaml(indent: int = 2) -> YAML:
     return editor
 
 
+@lru_cache(maxsize=4)
+def _plain_values(text: str) -> Any:
+    """A stage reads the same files several times, and ruamel takes a tenth of a second for each."""
+    return YAML(typ="safe").load(text)
+
+
 def parse_yaml(text: str, place: object, *, editable: bool = False) -> Any:
     try:
-        return (_yaml() if editable else YAML(typ="safe")).load(text)
+        return _yaml().load(text) if editable else deepcopy(_plain_values(text))
     except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = f"not valid YAML ({getattr(error, 'problem', None) or ' '.join(str(error).split())})"

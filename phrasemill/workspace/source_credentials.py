@@ -5,7 +5,7 @@ from pathlib import Path
 from phrasemill.settings import Settings
 from phrasemill.settings.keys import with_paths
 from phrasemill.settings.pinning import written_value
-from phrasemill.settings.yaml_text import editing
+from phrasemill.settings.yaml_text import editing, read_yaml
 from phrasemill.storage import credentials
 from phrasemill.storage.files import write_text
 from phrasemill.workspace import layout
@@ -22,23 +22,28 @@ def without_credentials(settings: Settings, workspace: Path) -> tuple[Settings, 
 
 def move_credentials() -> list[str]:
     """Out of the current workspace's files, even if other settings are wrong. Says what it moved."""
+    names = [source for source in _listed(read_yaml(layout.PARAMS)) if isinstance(source, str)]
+    if not (moved := _moved(names, credentials.home())):
+        return []
     with editing(layout.PARAMS) as params:
-        written = written_value(params, _KEY)
-        sources = written if isinstance(written, list) else [written]
-        moved = _moved([source for source in sources if isinstance(source, str)], credentials.home())
-        for number, source in enumerate(sources):
+        for number, source in enumerate(sources := _listed(params)):
             if isinstance(source, str) and source in moved:
                 sources[number] = moved[source]
-        if moved and sources is not written:
+        if sources is not written_value(params, _KEY):
             params["corpus"]["sources"] = sources[0]
     # What is left are copies: in a comment, under an anchor, or from a run of an earlier release.
-    for path in filter(Path.exists, [layout.PARAMS, DVC_LOCK] if moved else []):
+    for path in filter(Path.exists, [layout.PARAMS, DVC_LOCK]):
         text = saved = path.read_bytes().decode()
         for source in sorted(moved, key=len, reverse=True):
             text = text.replace(source, moved[source])
         if text != saved:
             write_text(path, text)
     return _notices(moved)
+
+
+def _listed(params: object) -> list[object]:
+    written = written_value(params, _KEY)
+    return written if isinstance(written, list) else [written]
 
 
 def _moved(sources: list[str], workspace: Path) -> dict[str, str]:

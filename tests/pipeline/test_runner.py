@@ -18,7 +18,7 @@ from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from phrasemill.datasets.manifests import read_table
 from phrasemill.errors import PhrasemillError
-from phrasemill.pipeline import jobs
+from phrasemill.pipeline import jobs, local_runner
 from phrasemill.pipeline.counting import CountKeys, Gather
 from phrasemill.pipeline.runners import explained
 from phrasemill.runtime import environment
@@ -50,6 +50,20 @@ def test_two_workers_share_the_shards_by_size_and_listen_on_loopback_only(monkey
     assert [sum(size for size, own, _ in results if own == worker) for worker in workers] == [15, 15]
     assert {ip.removeprefix("::ffff:") for *_, addresses in results for ip in addresses} == {"127.0.0.1"}
     assert not list(environment.cache_folder().glob("jobs/*"))
+
+
+def test_a_few_quick_shards_start_no_worker_unless_workers_are_asked_for(monkeypatch):
+    monkeypatch.delenv("PHRASEMILL_WORKERS")
+    monkeypatch.setattr(environment, "available_cores", lambda: 4)
+    run, started = local_runner.run_locally, []
+    monkeypatch.setattr(
+        local_runner,
+        "run_locally",
+        lambda build, workers, path: started.append(workers) or run(build, 1, path),
+    )
+    for shards, is_slow in ((63, False), (64, False), (200, False), (3, True)):
+        jobs.Job("test", __name__).run(beam.Filter(bool), range(shards), is_slow=is_slow)
+    assert started == [1, 2, 4, 3]
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")

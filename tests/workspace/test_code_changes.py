@@ -95,3 +95,13 @@ def test_a_kernel_is_compiled_again_when_one_that_it_calls_in_another_file_chang
     assert [copy.run(script)[1] for _ in range(2)] == [[1, 0], [1, 1]]
     copy.edit("inner.py", "return 1", "return 2")
     assert copy.run(script)[1] == [2, 0]
+
+
+def test_a_kept_digest_that_is_damaged_or_cannot_be_written_changes_nothing(copy):
+    script = "from phrasemill.runtime.code import *\nresult = code_digest('phrasemill.text.trees')"
+    first, folder = copy.run(script), copy.package / "text/__pycache__"
+    (folder / "trees.digest").write_text('{"')
+    assert copy.run(script) == first
+    shutil.rmtree(folder)
+    folder.touch()
+    assert copy.run(script) == first
