@@ -98,11 +98,6 @@ def read_term_table(
     return replace(table, rows=rows, blank=(len(table.rows) - len(rows)) * (len(table.headings) > 1))
 
 
-def heading_words(cell: str) -> str:
-    """`preferredLabel`, `Preferred label` and `preferred_label` are one heading."""
-    return _heading(re.sub(r"(?<=[a-z])(?=[A-Z])|-", " ", cell))
-
-
 def _unnamed(place: int) -> str:
     return f"column_{place + 1}"
 

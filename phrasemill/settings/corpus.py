@@ -30,6 +30,7 @@ FormatName = Literal[
     "wet",
     "conllu",
     "penn",
+    "medic",
 ]
 
 

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from phrasemill.pipeline.readers import column_choice as choice
-from phrasemill.pipeline.readers import mail
+from phrasemill.pipeline.readers import dictionaries, mail
 from phrasemill.pipeline.readers.conventions import sentence_lines
 from phrasemill.pipeline.readers.fields import Path, leaves, strings_in, values_at
 from phrasemill.pipeline.readers.records import Document, Input
+from phrasemill.text.dictionary_layouts import split_cells
 
 SAMPLE_RECORDS = 50
 ID_NAMES = ("id", "docid", "documentid", "url")
@@ -41,10 +42,13 @@ class Columns:
         ]
         prompts = Counter(prompt for record in sample for prompt in _system_prompts(record))
         self._repeated_prompts = {prompt for prompt, count in prompts.items() if count > 1}
+        self._dictionary = (
+            [] if source.settings.text_column else dictionaries.dictionary_columns(self._columns)
+        )
         if chosen := source.settings.text_column:
             choices = choice.named_columns(self._columns, chosen, within, source.place)
         else:
-            choices = [[choice.obvious_column(self._columns, source.place)]]
+            choices = [self._dictionary or [choice.obvious_column(self._columns, source.place)]]
         # A record is read by the first of these that it has.
         self._choices = [(paths, self._note(paths)) for paths in choices]
 
@@ -91,7 +95,9 @@ class Columns:
             strings = strings_in(values)
             if len(strings) > 1 and strings[0] in self._repeated_prompts:
                 source.dropper(key)("repeated system prompt", strings.pop(0))
-            if not self._columns[path].is_tokens or 2 * sum(" " in text.strip() for text in strings) > len(
+            if self._dictionary and dictionaries.holds_synonyms(path):
+                texts += [name for names in split_cells(strings) for name in names]
+            elif not self._columns[path].is_tokens or 2 * sum(" " in text.strip() for text in strings) > len(
                 strings
             ):
                 texts += [self._uncut(strings[0], record)] if len(strings) == 1 else strings

@@ -10,6 +10,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers import (
     bnc,
     conllu,
+    dictionaries,
     gigaword,
     json_records,
     mail,
@@ -68,6 +69,7 @@ FORMATS = {
     "penn": Format(penn.read, penn.recognises),
     "mail": Format(mail.read, mail.recognises, (".mbox", ".eml"), True),
     "subtitles": Format(subtitles.read, subtitles.recognises, (".srt", ".vtt")),
+    "medic": Format(dictionaries.read_medic, dictionaries.recognises_medic),
     "csv": Format(tables.read_csv, tables.recognises, (".csv",), True),
     "tsv": Format(tables.read_tsv, None, (".tsv",), True),
     "parquet": Format(parquet.read, may_be_wrapped=True),

@@ -1,28 +1,27 @@
 """Dictionaries as users keep them: a list of names, a table, JSON records, or MEDIC's lines."""
 
-import ast
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.model.matching.dictionary import Dictionary, Entry
-from phrasemill.model.term_lists import TermTable, heading_words, input_lines, read_term_table
+from phrasemill.model.term_lists import TermTable, input_lines, read_term_table
+from phrasemill.text.dictionary_layouts import (
+    MEDIC_LINE,
+    fitting,
+    heading_words,
+    is_medic,
+    is_synonym_heading,
+    name_heading,
+    split_cells,
+)
 from phrasemill.text.normalization import normalize
 
 NO_COLUMN = "none"
 
-_NAME = "(name|label|title|term)"
-# The first pattern that any heading fits decides.
-_NAME_HEADINGS = (f"pref(erred)? {_NAME}", _NAME, rf"\w+ {_NAME}")
 _ID_HEADINGS = ("id", "(concept )?(id|identifier|uri|cui|sku|code|key)")
-_SYNONYM_HEADING = re.compile(
-    rf"(synonyms?|alias(es)?|aka|(alt|alternative|alternate|other|hidden) {_NAME}s?) ?\d*"
-)
-_MEDIC_LINE = re.compile(r"\s*([^\s|]+(?:\|[^\s|]+)*)\|\|(.*[^\s|].*)")
-_BETWEEN_SYNONYMS = re.compile(r"[\n|]")
 
 
 def read_dictionary(
@@ -33,15 +32,15 @@ def read_dictionary(
 ) -> Dictionary:
     """Columns that are not given are found by their headings, and `NO_COLUMN` says that there is none."""
     lines = list(input_lines(path))
-    if not (name_column or id_column or synonym_columns) and _is_medic(lines):
+    if not (name_column or id_column or synonym_columns) and is_medic(lines):
         return _counted(path, [*_medic_entries(path, lines)], "lines of ids and names", Counter())
-    table = read_term_table(path, lines, name_column, "--candidate-column", _name_heading)
+    table = read_term_table(path, lines, name_column, "--candidate-column", name_heading)
     id_place, synonym_places = (
         _id_place(path, table, id_column),
         _synonym_places(path, table, synonym_columns),
     )
     others = table.other_places(id_place, *synonym_places)
-    synonym_cells = [_split_cells([row[place] for row in table.rows]) for place in synonym_places]
+    synonym_cells = [split_cells([row[place] for row in table.rows]) for place in synonym_places]
     entries: list[Entry] = []
     remarks = Counter({"rows without a name were skipped": table.blank})
     for row, *cells in zip(table.rows, *synonym_cells, strict=True):
@@ -69,14 +68,9 @@ def _distinct(synonyms: list[str], name: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(text for text in map(str.strip, synonyms) if text != name and normalize(text)))
 
 
-def _is_medic(lines: list[str]) -> bool:
-    fits = [bool(_MEDIC_LINE.fullmatch(line)) for line in lines[:200] if line.strip()]
-    return 2 * sum(fits) > len(fits) and fits[0]
-
-
 def _medic_entries(path: Path, lines: list[str]) -> Iterator[Entry]:
     for number, line in enumerate(lines, 1):
-        if found := _MEDIC_LINE.fullmatch(line):
+        if found := MEDIC_LINE.fullmatch(line):
             key, *other_ids = found[1].split("|")
             name, *synonyms = filter(None, map(str.strip, found[2].split("|")))
             yield Entry(key, name, _distinct(synonyms, name), tuple(other_ids))
@@ -85,25 +79,13 @@ def _medic_entries(path: Path, lines: list[str]) -> Iterator[Entry]:
             raise PhrasemillError(f"{path}:{number}", cause, "write it as id|other id||name|synonym")
 
 
-def _fitting(headings: Sequence[str], patterns: Sequence[str]) -> list[int]:
-    words = [*map(heading_words, headings)]
-    fitting = ([at for at, word in enumerate(words) if re.fullmatch(pattern, word)] for pattern in patterns)
-    return next(filter(None, fitting), [])
-
-
-def _name_heading(headings: Sequence[str]) -> str | None:
-    names = [heading for heading in headings if not _SYNONYM_HEADING.fullmatch(heading_words(heading))]
-    places = _fitting(names, _NAME_HEADINGS)
-    return names[places[0]] if len(places) == 1 else None
-
-
 def _id_place(path: Path, table: TermTable, column: str | None) -> int | None:
     if column is not None:
         return None if column == NO_COLUMN else table.place_of(path, column, "--id-column")
     # A `parent_id` or `category_id` further along would merge entries that differ.
     subject = re.escape(heading_words(table.headings[table.place]).rpartition(" ")[0])
-    places = _fitting(table.headings, [*_ID_HEADINGS, f"{subject} (id|code)"])
-    places = [at for at in places or _fitting(table.headings[:1], [r"\w+ id"]) if at != table.place]
+    places = fitting(table.headings, [*_ID_HEADINGS, f"{subject} (id|code)"])
+    places = [at for at in places or fitting(table.headings[:1], [r"\w+ id"]) if at != table.place]
     if len(places) > 1:
         cause = f"several columns may hold the ids ({' | '.join(table.headings[at] for at in places)})"
         raise PhrasemillError(path, cause, f"choose one with --id-column, or give it {NO_COLUMN}")
@@ -113,18 +95,6 @@ def _id_place(path: Path, table: TermTable, column: str | None) -> int | None:
 def _synonym_places(path: Path, table: TermTable, columns: Sequence[str] | None) -> list[int]:
     if columns:
         return [table.place_of(path, column, "--synonym-column") for column in columns if column != NO_COLUMN]
-    return [at for at in _fitting(table.headings, [_SYNONYM_HEADING.pattern]) if at != table.place]
-
-
-def _split_cells(cells: list[str]) -> list[list[str]]:
-    """Semicolons may be part of a name, so they separate only in a column that has nothing else to."""
-    separator = _BETWEEN_SYNONYMS if any(map(_BETWEEN_SYNONYMS.search, cells)) else re.compile(";")
-    return [separator.split(cell) if (items := _listed(cell)) is None else items for cell in cells]
-
-
-def _listed(cell: str) -> list[str] | None:
-    """The items of a list as JSON or pandas writes it into a cell."""
-    if cell.startswith(("['", '["', "[]")):
-        with suppress(ValueError, SyntaxError, TypeError):
-            return [*map(str, ast.literal_eval(cell))]
-    return None
+    return [
+        at for at, heading in enumerate(table.headings) if is_synonym_heading(heading) and at != table.place
+    ]

@@ -1,0 +1,35 @@
+"""A dictionary as a corpus: an entry is a document, with a paragraph for each of its names."""
+
+from collections.abc import Iterator
+
+from phrasemill.pipeline.readers import column_choice as choice
+from phrasemill.pipeline.readers.fields import Path
+from phrasemill.pipeline.readers.records import Document, Input
+from phrasemill.text import dictionary_layouts as layouts
+
+_GLOSSES = ("description", "definition")
+
+
+def recognises_medic(head: str) -> bool:
+    return layouts.is_medic(head.split("\n"))
+
+
+def read_medic(source: Input) -> Iterator[Document]:
+    for number, line in enumerate(source.text.lines(), start=1):
+        if found := layouts.MEDIC_LINE.fullmatch(line):
+            yield Document(source.id(found[1].partition("|")[0]), found[2].replace("|", "\n"))
+        elif line.strip():
+            source.broken(number, "this line is not id||name|synonym", line)
+
+
+def holds_synonyms(path: Path) -> bool:
+    return layouts.is_synonym_heading(choice.name_of(path))
+
+
+def dictionary_columns(columns: choice.Survey) -> list[Path]:
+    """Its names, synonyms and glosses. Empty unless the table is a dictionary."""
+    paths = {choice.name_of(path): path for path in columns}
+    name, synonyms = layouts.name_heading([*paths]), [*filter(holds_synonyms, columns)]
+    if not (name and synonyms) or any(choice.is_body_name(choice.last_name(path)) for path in columns):
+        return []
+    return [paths[name], *synonyms, *(path for path in columns if choice.last_name(path) in _GLOSSES)]
