@@ -1,5 +1,6 @@
 """A dictionary as a corpus: an entry is a document, with a paragraph for each of its names."""
 
+import re
 from collections.abc import Iterator
 
 from phrasemill.pipeline.readers import column_choice as choice
@@ -7,7 +8,8 @@ from phrasemill.pipeline.readers.fields import Path
 from phrasemill.pipeline.readers.records import Document, Input
 from phrasemill.text import dictionary_layouts as layouts
 
-_GLOSSES = ("description", "definition")
+_ID = re.compile(r"(\w+ )?(id|uri|cui|sku|code)")
+_GLOSSES = ("description", "definition", "abstract", "summary")
 
 
 def recognises_medic(head: str) -> bool:
@@ -30,6 +32,8 @@ def dictionary_columns(columns: choice.Survey) -> list[Path]:
     """Its names, synonyms and glosses. Empty unless the table is a dictionary."""
     paths = {choice.name_of(path): path for path in columns}
     name, synonyms = layouts.name_heading([*paths]), [*filter(holds_synonyms, columns)]
-    if not (name and synonyms) or any(choice.is_body_name(choice.last_name(path)) for path in columns):
+    has_only_ids = all(_ID.fullmatch(layouts.heading_words(heading)) for heading in paths.keys() - {name})
+    has_text = any(map(choice.is_text_name, set(map(choice.last_name, columns)).difference(_GLOSSES)))
+    if not name or has_text or not (synonyms or has_only_ids):
         return []
     return [paths[name], *synonyms, *(path for path in columns if choice.last_name(path) in _GLOSSES)]

@@ -10,6 +10,7 @@ from phrasemill.pipeline.readers.column_choice import folded, is_text_name
 from phrasemill.pipeline.readers.columns import ID_NAMES, SAMPLE_RECORDS, Columns, Record
 from phrasemill.pipeline.readers.records import Document, Input
 from phrasemill.text.delimited import Row, Table, split_table
+from phrasemill.text.dictionary_layouts import is_synonym_heading, name_heading
 from phrasemill.text.lookahead import take_sample
 
 _NAME_WORDS = 4
@@ -37,7 +38,7 @@ def names_text(cells: Sequence[str], chosen: Sequence[str] = ()) -> bool:
 
 def _is_header(cells: Sequence[str], rows: Sequence[Row], chosen: Sequence[str]) -> bool:
     """Without evidence it is a record, since a header that is read as one costs less than a lost row."""
-    if names_text(cells, chosen):
+    if names_text(cells, chosen) or (name_heading(cells) and any(map(is_synonym_heading, cells))):
         return True
     if any(map(_NUMERIC.fullmatch, cells)):
         return False

@@ -40,4 +40,13 @@ def test_a_description_is_read_too_unless_a_column_is_chosen(tmp_path):
 
 
 def test_posts_whose_authors_have_aliases_are_no_dictionary(tmp_path):
-    assert lines_of(tmp_path, "a.csv", "name,alias,text\nAnn,an1,The pump broke.\n") == [["The pump broke."]]
+    assert lines_of(tmp_path, "a.csv", "name,alias,message\nAnn,an1,The pump broke.\n") == [
+        ["The pump broke."]
+    ]
+
+
+def test_names_of_one_word_beside_their_ids_are_read(tmp_path):
+    assert lines_of(tmp_path, "a.csv", "drug_id,name\nD1,Aspirin\nD2,Zyloprim\n") == [
+        ["Aspirin"],
+        ["Zyloprim"],
+    ]
