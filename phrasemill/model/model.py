@@ -136,16 +136,14 @@ class Model:
         """
         _check_at_least(1, batch_size=batch_size)
         listed = as_list(texts)
-        vectors = np.zeros((len(listed), self.dimension), np.float32)
+        vectors = self._composer.encode(listed, batch_size, normalize)
         unknown: list[list[str]] = []
         for start in range(0, len(listed), batch_size):
-            batch, composed = listed[start : start + batch_size], vectors[start : start + batch_size]
-            self._composer.encode(batch, composed)
-            composed[:] = self._rotated(composed)
+            batch = slice(start, start + batch_size)
+            if ROTATION in self._saved.tensors:
+                vectors[batch] = self._rotated(vectors[batch])
             if return_unknown:
-                unknown += self._coder.unknown(batch)
-        if normalize:
-            scale_to_unit(vectors)
+                unknown += self._coder.unknown(listed[batch])
         if isinstance(texts, Text):
             return (vectors[0], unknown[0]) if return_unknown else vectors[0]
         return (vectors, unknown) if return_unknown else vectors

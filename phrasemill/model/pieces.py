@@ -1,21 +1,27 @@
 """The tokenizer of a `pieces` model: BERT's normaliser and word splitting, then WordPiece over the rows.
 
-It is one Hugging Face definition, which model2vec's engine runs here and which is exported unchanged. That
-engine is only fast for plain WordPiece, which drops a word that it cannot spell. So every character is a
-token, and those without a row of their own share the spare rows. All of this is part of the model format.
+It is one Hugging Face definition, which model2vec's engine runs. That engine is only fast for plain
+WordPiece, which drops a word that it cannot spell. So the few texts that have a character without a row are
+spelt here, and that character takes a spare row. An export lists every such character as a token.
+All of this is part of the model format.
 """
 
 import json
 import re
 import string
-from collections.abc import Sequence
-from functools import cache, cached_property
-from itertools import pairwise
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, compress, count, filterfalse, pairwise
+from operator import not_
 
 import numpy as np
-from model2vec_rs import Tokenizer
+from model2vec_rs import StaticModel, Tokenizer
 from numpy.typing import NDArray
 
+from phrasemill.model.composition import add_rows
+from phrasemill.model.search import scale_to_unit
+from phrasemill.model.tensors import Floats
 from phrasemill.text.normalization import normalize
 
 CONTINUATION = "##"
@@ -33,23 +39,16 @@ BASE_PIECES = (
 )
 """Rows that every model must have. Those in square brackets are not text, so no teacher knows them."""
 
+PLAIN_MARKS = {**dict.fromkeys("‘’‚‛", "'"), **dict.fromkeys("“”„‟", '"'), "‐": "-", "‑": "-", "…": "."}
+"""The corpus has only the plain forms, so those rows serve for both."""
+
 # Longer words are cut into parts, because WordPiece's time grows with the cube of a word's length.
 _LONGEST_WORD = 100
-# The blocks of Unicode 16, less Hangul's syllables, which are decomposed, and those for private use.
-_WITHIN_WORDS = (
-    "A1-33FF 4DC0-4DFF A000-ABFF D7B0-D7FF FB00-FFFC 10000-1254F 12F90-1467F 16100-1613F 16800-18D7F "
-    "1AFF0-1B2FF 1BC00-1BCAF 1CC00-1DAAF 1DF00-1E95F 1EC70-1EEFF 1F000-1FBFF 2B820-2B91F 2CEB0-2EE5F "
-    "30000-323AF"
-)
-# BERT makes each of these ideographs a word.
-_ALONE = "3400-4DBF 4E00-9FFF FA0E-FA29 20000-2A6DF 2A700-2B81F 2B920-2CEAF"
-_FIRST_STAND_IN = 0x20000
-# The corpus has only the plain forms of these marks.
-_PLAIN_MARKS = {**dict.fromkeys("‘’‚‛`", "'"), **dict.fromkeys("“”„‟", '"'), "‐": "-", "‑": "-", "…": "."}
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_RESPELT = re.compile(f"[{''.join(PLAIN_MARKS)}\\ud800-\\udfff]")
+# Latin, Greek, Cyrillic and common signs, which Python and the engine normalise alike.
+_FAMILIAR = (range(0xA1, 0x250), range(0x386, 0x460), range(0x1E00, 0x1F00), range(0x2012, 0x2300))
 
-Ids = NDArray[np.int32]
-Offsets = NDArray[np.int64]
+Integers = NDArray[np.int64]
 
 
 def check_pieces(pieces: Sequence[str]) -> None:
@@ -64,105 +63,138 @@ def is_whole_word(piece: str) -> bool:
     return len(piece) == 1 or not piece.startswith((CONTINUATION, "["))
 
 
-def _characters(ranges: str) -> list[str]:
-    edges = ([int(edge, 16) for edge in span.split("-")] for span in ranges.split())
-    return [chr(code) for first, last in edges for code in range(first, last + 1)]
+def spare_piece(character: str) -> str:
+    return _SPARES[ord(character) % len(_SPARES)]
 
 
-class PieceTokenizer:
-    """The first tokens are the pieces, in order. The rest are the characters that they lack."""
-
-    def __init__(self, pieces: Sequence[str]) -> None:
-        check_pieces(pieces)
-        self._pieces = pieces
-
-    def __reduce__(self) -> tuple[type, tuple[Sequence[str]]]:
-        return PieceTokenizer, (self._pieces,)
-
-    @cached_property
-    def _tokens(self) -> list[str]:
-        within = _characters(_WITHIN_WORDS)
-        continuing = [CONTINUATION + character for character in within]
-        return [*dict.fromkeys([*self._pieces, *within, *continuing, *_characters(_ALONE)])]
-
-    @cached_property
-    def token_rows(self) -> NDArray[np.int64]:
-        """The row of each token."""
-        tokens, count = self._tokens, len(self._pieces)
-        index = dict(zip(self._pieces, range(count), strict=True))
-        spares = np.array([index[piece] for piece in _SPARES])
-        codes = np.array([ord(token[-1]) for token in tokens[count:]])
-        rows = np.concatenate([np.arange(count), spares[codes % len(spares)]])
-        for mark, plain in _PLAIN_MARKS.items():
-            rows[tokens.index(mark)] = index[plain]
-        return rows
-
-    def definition(self) -> str:
-        """The text of a `tokenizer.json`."""
-        vocabulary = dict(zip(self._tokens, range(len(self._tokens)), strict=True))
-        steps = dict.fromkeys(["clean_text", "handle_chinese_chars", "strip_accents", "lowercase"], True)
-        flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized", "special"], False)
-        splitters = [{"type": "BertPreTokenizer"}, {"type": "FixedLength", "length": _LONGEST_WORD}]
-        parts = {
-            "version": "1.0",
-            # The normaliser would delete it.
-            "added_tokens": [{"id": vocabulary[_REPLACEMENT], "content": _REPLACEMENT, **flags}],
-            "normalizer": {"type": "BertNormalizer", **steps},
-            "pre_tokenizer": {"type": "Sequence", "pretokenizers": splitters},
-            "decoder": {"type": "WordPiece", "prefix": CONTINUATION, "cleanup": True},
-            "model": {
-                "type": "WordPiece",
-                "unk_token": UNKNOWN_PIECE,
-                "continuing_subword_prefix": CONTINUATION,
-                "max_input_chars_per_word": _LONGEST_WORD,
-                "vocab": vocabulary,
-            },
-        }
-        return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
-
-    @cached_property
-    def engine(self) -> Tokenizer:
-        return Tokenizer.from_str(self.definition())
-
-    def token_ids(self, texts: Sequence[str]) -> tuple[Sequence[str], Ids, Offsets]:
-        """The texts as the engine must be given them, and their tokens."""
-        try:
-            ids, offsets = self.engine.tokenize(texts)
-        except (UnicodeEncodeError, TypeError):
-            texts = [_SURROGATE.sub(_REPLACEMENT, text) for text in texts]
-            ids, offsets = self.engine.tokenize(texts)
-        empty = np.flatnonzero(offsets[1:] == offsets[:-1]).tolist()
-        if unspelt := {row: _stand_ins(texts[row]) for row in empty if normalize(texts[row])}:
-            return self.token_ids([unspelt.get(row, text) for row, text in enumerate(texts)])
-        return texts, ids, offsets
-
-    def rows(self, texts: Sequence[str]) -> tuple[NDArray[np.int64], Offsets]:
-        """Text `t` is the sum of the rows `ids[offsets[t] : offsets[t + 1]]`. Only a blank text has none."""
-        _, ids, offsets = self.token_ids(texts)
-        return self.token_rows[ids], offsets
-
-    def words(self, texts: Sequence[str]) -> list[list[str]]:
-        _, ids, offsets = self.token_ids(texts)
-        parts = self._spellings[ids].tolist()
-        return ["".join(parts[start:end]).split(" ")[1:] for start, end in pairwise(offsets.tolist())]
-
-    @cached_property
-    def _spellings(self) -> NDArray[np.object_]:
-        """What each token adds to a text, in which a space opens each word."""
-        plain = map(_PLAIN_MARKS.get, self._tokens, self._tokens)
-        return np.array([token[2:] if token[:2] == CONTINUATION else f" {token}" for token in plain], object)
+def definition(tokens: Iterable[str]) -> str:
+    """The text of a `tokenizer.json`, which numbers the tokens in order."""
+    vocabulary = dict(zip(tokens, count()))
+    steps = dict.fromkeys(["clean_text", "handle_chinese_chars", "strip_accents", "lowercase"], True)
+    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized", "special"], False)
+    splitters = [{"type": "BertPreTokenizer"}, {"type": "FixedLength", "length": _LONGEST_WORD}]
+    parts = {
+        "version": "1.0",
+        # The normaliser would delete it.
+        "added_tokens": [{"id": vocabulary[_REPLACEMENT], "content": _REPLACEMENT, **flags}],
+        "normalizer": {"type": "BertNormalizer", **steps},
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": splitters},
+        "decoder": {"type": "WordPiece", "prefix": CONTINUATION, "cleanup": True},
+        "model": {
+            "type": "WordPiece",
+            "unk_token": UNKNOWN_PIECE,
+            "continuing_subword_prefix": CONTINUATION,
+            "max_input_chars_per_word": _LONGEST_WORD,
+            "vocab": vocabulary,
+        },
+    }
+    return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
 
 
-def _stand_ins(text: str) -> str:
-    """For a text that the normaliser empties, such as a bare accent: characters that have spare rows."""
-    return "".join(chr(_FIRST_STAND_IN + ord(character) % len(_SPARES)) for character in normalize(text))
-
-
-@cache
-def _speller() -> PieceTokenizer:
-    return PieceTokenizer(BASE_PIECES)
+def _respelt(text: str) -> str:
+    """With plain marks, and without lone surrogates, which the engine refuses."""
+    return (
+        text if text.isascii() else _RESPELT.sub(lambda found: PLAIN_MARKS.get(found[0], _REPLACEMENT), text)
+    )
 
 
 def split_words(texts: Sequence[str]) -> list[list[str]]:
     """Each text's words as WordPiece is given them: in lower case, without accents, and each mark alone."""
-    return _speller().words(texts)
+    plain = [*map(_respelt, texts)]
+    tokenizer, spellings = _speller(frozenset("".join(filterfalse(str.isascii, plain))))
+    ids, offsets = tokenizer.tokenize(plain)
+    parts = spellings[ids].tolist()
+    words = ["".join(parts[start:end]).split(" ")[1:] for start, end in pairwise(offsets.tolist())]
+    # The normaliser leaves nothing of a bare accent or a character for private use.
+    return [own or normalize(text).split() for own, text in zip(words, plain, strict=True)]
+
+
+@lru_cache(maxsize=4)
+def _speller(characters: frozenset[str]) -> tuple[Tokenizer, NDArray[np.object_]]:
+    """A tokenizer of single characters, and each token's text, in which a space opens a word."""
+    decomposed = {*unicodedata.normalize("NFD", "".join(characters))}
+    alphabet = {*string.printable, _REPLACEMENT, *characters, *decomposed, *map(str.lower, decomposed)}
+    tokens = {UNKNOWN_PIECE: "", **{c: f" {c}" for c in alphabet}, **{CONTINUATION + c: c for c in alphabet}}
+    return Tokenizer.from_str(definition(tokens)), np.array([*tokens.values()], object)
+
+
+class PieceTokenizer:
+    """With the pieces' `table`, it also encodes."""
+
+    def __init__(self, pieces: Sequence[str], table: Floats | None = None) -> None:
+        check_pieces(pieces)
+        self._pieces, self._table = pieces, np.zeros((len(pieces), 1), np.float32) if table is None else table
+
+    def __reduce__(self) -> tuple[type, tuple[Sequence[str], Floats]]:
+        return PieceTokenizer, (self._pieces, self._table)
+
+    def rows(self, texts: Sequence[str]) -> tuple[Integers, Integers]:
+        """Text `t` is the sum of the rows `ids[offsets[t] : offsets[t + 1]]`. Only a blank text has none."""
+        ordinary, unusual = self._sorted(texts)
+        ids, offsets = self._engine.tokenizer.tokenize(ordinary)
+        spelt, edges = self._spelt([*unusual.values()])
+        holders = np.repeat(np.array([*unusual], np.intp), np.diff(edges))
+        merged = np.insert(ids.astype(np.int64), offsets[holders], spelt)
+        return merged, offsets + np.searchsorted(holders, np.arange(len(offsets)))
+
+    def sums(self, texts: Sequence[str], normalize: bool) -> Floats:
+        ordinary, unusual = self._sorted(texts)
+        vectors = self._engine.encode(ordinary, normalize=normalize)
+        if not normalize:
+            # The engine gives means, and not what it divided by.
+            vectors *= np.diff(self._engine.tokenizer.tokenize(ordinary)[1]).astype(np.float32)[:, None]
+        if unusual:
+            sums = vectors[[*unusual]]
+            add_rows(self._table, *self._spelt([*unusual.values()]), sums)
+            vectors[[*unusual]] = scale_to_unit(sums) if normalize else sums
+        return vectors
+
+    @cached_property
+    def _engine(self) -> StaticModel:
+        return StaticModel.from_arrays(definition(self._pieces), self._table, max_length=None)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return dict(zip(self._pieces, count()))
+
+    @cached_property
+    def _unusual(self) -> re.Pattern[str]:
+        """Finds a character for which the engine may lack a piece."""
+
+        def is_spelt(character: str) -> bool:
+            plain = unicodedata.normalize("NFD", character)[0].lower()
+            is_mark = unicodedata.category(plain).startswith("P")
+            return plain in self._index and (is_mark or CONTINUATION + plain in self._index)
+
+        usual = {*filter(is_spelt, map(chr, chain(*_FAMILIAR)))} - PLAIN_MARKS.keys()
+        return re.compile(f"[^\\x00-\\xa0{''.join(sorted(usual))}]")
+
+    def _sorted(self, texts: Sequence[str]) -> tuple[list[str], dict[int, str]]:
+        """The texts as the engine is given them, and by their places those that are left blank there."""
+        ordinary, unusual = [*texts], {}
+        for place in compress(count(), map(not_, map(str.isascii, texts))):
+            if self._unusual.search(texts[place]):
+                ordinary[place] = _respelt(texts[place])
+                if self._unusual.search(ordinary[place]):
+                    ordinary[place], unusual[place] = "", texts[place]
+        return ordinary, unusual
+
+    def _spelt(self, texts: Sequence[str]) -> tuple[Integers, Integers]:
+        rows, offsets, index = [], [0], self._index
+        for words in split_words(texts):
+            for word in words:
+                rows += [index[word]] if word in index else map(index.__getitem__, self._longest_pieces(word))
+            offsets.append(len(rows))
+        return np.array(rows, np.int64), np.array(offsets, np.int64)
+
+    def _longest_pieces(self, word: str) -> Iterator[str]:
+        """WordPiece, in which a character that opens no piece takes a spare row."""
+        start, prefix = 0, ""
+        while start < len(word):
+            for end in range(min(len(word), start + _LONGEST_WORD), start, -1):
+                if (piece := prefix + word[start:end]) in self._index:
+                    break
+            else:
+                piece = spare_piece(word[start])
+            yield piece
+            start, prefix = end, CONTINUATION

@@ -70,8 +70,9 @@ def read_tensors(path: Path, wanted: Callable[[str], bool]) -> dict[str, NDArray
         for name, (dtype, shape, start) in _read_header(path, stream).items():
             if wanted(name):
                 stream.seek(start)
-                tensors[name] = np.fromfile(stream, dtype, math.prod(shape)).reshape(shape)
-                tensors[name].flags.writeable = False
+                # model2vec's engine shares an array over bytes, and copies any other.
+                size = math.prod(shape) * np.dtype(dtype).itemsize
+                tensors[name] = np.frombuffer(stream.read(size), dtype).reshape(shape)
         if os.fstat(stream.fileno()).st_mtime_ns != modified:
             raise ValueError("it changed while it was read")
     return tensors

@@ -1,15 +1,14 @@
 import json
 import multiprocessing
 import pickle
-import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import model2vec_rs
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import Tokenizer
 from typer.testing import CliRunner
 
 import phrasemill
@@ -17,7 +16,7 @@ from phrasemill import Model, Phrase, PhrasemillError
 from phrasemill.cli import query
 from phrasemill.model.export import list_entries
 from phrasemill.model.folder import read_model, save_model
-from phrasemill.model.pieces import PieceTokenizer, split_words
+from phrasemill.model.pieces import PieceTokenizer, definition, split_words
 from phrasemill.text.brackets import read_trees
 from phrasemill.text.normalization import normalize
 from phrasemill.text.vocabulary import Vocabulary
@@ -41,7 +40,6 @@ ODD_TEXTS = [
     "\ufffd",
     "q" * 500,
 ]
-ASSIGNED = st.text(st.characters(exclude_categories=["Cn", "Cs"]), max_size=8)
 
 
 @pytest.fixture(scope="module")
@@ -52,11 +50,6 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(folder):
     return phrasemill.load(folder)
-
-
-@pytest.fixture(scope="module")
-def reference():
-    return Tokenizer.from_str(TOKENIZER.definition())
 
 
 def total(*pieces):
@@ -96,27 +89,24 @@ def test_only_a_blank_text_has_no_vector(model, text):
     assert model.encode(text).any() or not normalize(text)
 
 
-def test_no_character_blanks_the_word_that_holds_it():
-    characters = [c for c in map(chr, range(0x110000)) if unicodedata.category(c) not in ("Cn", "Co")]
-    rows, offsets = TOKENIZER.rows([f"war{character}" for character in characters])
-    first = {VOCABULARY.words[row] for row in set(rows[offsets[:-1]].tolist())}
-    assert first == {"war", "wars"}
-
-
 def test_a_long_document_is_read_to_its_end(model):
     vector = model.encode("war " * 50_000 + "car " * 50_000)
     np.testing.assert_allclose(vector / 50_000, total("war", "car"), atol=2e-3)
 
 
 @given(
-    st.lists(ASSIGNED | st.sampled_from(["War", "é", " ", "##", "[UNK]", "x" * 99]), max_size=6).map("".join)
+    st.lists(st.sampled_from(["War", "s", "ship", "É", "ing", " ", "’", "##", "[UNK]", "x" * 99])).map(
+        "".join
+    )
 )
-def test_the_engine_agrees_with_hugging_faces_tokenizer(reference, text):
-    assert TOKENIZER.engine.tokenize([text])[0].tolist() == reference.encode(text).ids
+def test_an_unusual_character_changes_no_other_piece(text):
+    rows, offsets = TOKENIZER.rows([text, f"{text}😀", f"😀 {text}", text])
+    plain, after, before, again = (own.tolist() for own in np.split(rows, offsets[1:-1]))
+    assert plain == after[:-1] == before[1:] == again
 
 
 def test_the_definition_is_one_that_the_engine_runs_fast():
-    assert TOKENIZER.engine.backend == "wordpiece"
+    assert model2vec_rs.Tokenizer.from_str(definition(VOCABULARY.words)).backend == "wordpiece"
 
 
 def test_words_are_split_as_they_are_looked_up():

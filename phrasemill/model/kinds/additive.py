@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from phrasemill.model.composition import compose
 from phrasemill.model.queries import Batch, Coder, Text
+from phrasemill.model.search import scale_to_unit
 from phrasemill.model.spelling import add_spelt, spelt_vectors
 from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.features import Phrases
@@ -68,12 +69,17 @@ class Additive:
         """Of the words that may be neighbours, and are exported."""
         return np.arange(len(self.vocabulary))
 
-    def encode(self, texts: Sequence[Text], out: Floats) -> None:
-        """Fill `out`, which starts as zeros, with a row for each text."""
-        batch = self.coder.batch(texts)
-        self.compose(batch, out)
-        if batch.unknown and "spelling_keys" in self.tensors:
-            add_spelt(self.tensors, batch, out)
+    def encode(self, texts: Sequence[Text], batch_size: int, normalize: bool) -> Floats:
+        vectors = np.zeros((len(texts), self.tensors["input"].shape[1]), np.float32)
+        for start in range(0, len(texts), batch_size):
+            batch, out = (
+                self.coder.batch(texts[start : start + batch_size]),
+                vectors[start : start + batch_size],
+            )
+            self.compose(batch, out)
+            if batch.unknown and "spelling_keys" in self.tensors:
+                add_spelt(self.tensors, batch, out)
+        return scale_to_unit(vectors) if normalize else vectors
 
     def parts(self, text: Text) -> tuple[Floats, Parts]:
         """Each token's own vector, and what it adds to the text's."""
@@ -83,7 +89,7 @@ class Additive:
         return vectors, self.weighted(batch, vectors) if len(vectors) > 1 else Parts(vectors)
 
     def compose(self, batch: Batch, out: Floats) -> None:
-        """From the known words alone."""
+        """Fill `out`, which starts as zeros, with a row for each text, from its known words."""
         compose(self.tensors["input"], batch, None, out)
 
     def weighted(self, batch: Batch, vectors: Floats) -> Parts:

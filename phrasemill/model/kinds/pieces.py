@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from model2vec_rs import StaticModel
 from numpy.typing import NDArray
 
 from phrasemill.model.kinds.additive import Additive, Parts
-from phrasemill.model.pieces import PieceTokenizer, check_pieces, is_whole_word
+from phrasemill.model.pieces import PieceTokenizer, check_pieces, is_whole_word, split_words
 from phrasemill.model.queries import UNKNOWN, Phrase, Text, check_text
 from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.vocabulary import Vocabulary
@@ -27,10 +26,10 @@ class PieceCoder:
     """A word is unknown if it has no row of its own, and is spelt from pieces."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self.tokenizer = vocabulary, PieceTokenizer(vocabulary.words)
+        self._vocabulary = vocabulary
 
     def words(self, text: Text) -> list[str]:
-        return self.tokenizer.words([_as_string(text)])[0]
+        return split_words([_as_string(text)])[0]
 
     tokens = words
 
@@ -38,13 +37,11 @@ class PieceCoder:
         return self._vocabulary.index.get(token, UNKNOWN)
 
     def keys(self, phrases: Sequence[str]) -> list[str]:
-        return [*map(" ".join, self.tokenizer.words(_as_strings([Phrase(p.split(" ")) for p in phrases])))]
+        return [*map(" ".join, split_words(_as_strings([Phrase(p.split(" ")) for p in phrases])))]
 
     def unknown(self, texts: Sequence[Text]) -> list[list[str]]:
         index = self._vocabulary.index
-        return [
-            [word for word in own if word not in index] for own in self.tokenizer.words(_as_strings(texts))
-        ]
+        return [[word for word in own if word not in index] for own in split_words(_as_strings(texts))]
 
 
 class Pieces(Additive):
@@ -58,9 +55,7 @@ class Pieces(Additive):
         self.tensors = tensors
         self.vocabulary = PieceVocabulary(vocabulary.words, vocabulary.counts, vocabulary.tags)
         self.coder = PieceCoder(self.vocabulary)
-
-    def __reduce__(self) -> tuple[type, tuple[Tensors, Vocabulary]]:
-        return Pieces, (self.tensors, self.vocabulary)
+        self._tokenizer = PieceTokenizer(vocabulary.words, tensors["input"])
 
     @staticmethod
     def check(tensors: Tensors, vocabulary: Vocabulary) -> None:
@@ -75,21 +70,12 @@ class Pieces(Additive):
         rows = np.fromiter(self.vocabulary.rows_by_key.values(), np.intp)
         return rows[self.vocabulary.counts[rows] > 0]
 
-    @cached_property
-    def _engine(self) -> StaticModel:
-        tokenizer = self.coder.tokenizer
-        return StaticModel.from_arrays(
-            tokenizer.definition(), self.tensors["input"], token_mapping=tokenizer.token_rows, max_length=None
-        )
-
-    def encode(self, texts: Sequence[Text], out: Floats) -> None:
-        strings, _, offsets = self.coder.tokenizer.token_ids(_as_strings(texts))
-        np.multiply(self._engine.encode(strings), np.diff(offsets).astype(np.float32)[:, None], out=out)
+    def encode(self, texts: Sequence[Text], batch_size: int, normalize: bool) -> Floats:
+        """The engine holds one text's pieces at a time, so batches would only add a copy."""
+        return self._tokenizer.sums(_as_strings(texts), normalize)
 
     def parts(self, text: Text) -> tuple[Floats, Parts]:
-        words = self.coder.words(text)
-        vectors = np.zeros((len(words), self.tensors["input"].shape[1]), np.float32)
-        self.encode(words, vectors)
+        vectors = self._tokenizer.sums(self.coder.words(text), normalize=False)
         return vectors, Parts(vectors)
 
 
