@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from phrasemill import PhrasemillError
+from phrasemill.cli.export_folder import FOLDER_FORMATS, export_folder
 from phrasemill.cli.outputs import check_output
 from phrasemill.cli.query_options import (
     OVERLAP_HELP,
@@ -21,10 +22,12 @@ from phrasemill.cli.query_options import (
     open_model,
     print_json,
 )
+from phrasemill.model.precision import Precision
+from phrasemill.training.own.source import import_class
 
 app = typer.Typer()
 
-ExportFormat = Literal["word2vec", "word2vec-binary", "parquet", "synonyms"]
+ExportFormat = Literal["word2vec", "word2vec-binary", "parquet", "synonyms", "model2vec", "serving"]
 _FORMAT_OF_SUFFIX: dict[str, ExportFormat] = {
     ".txt": "word2vec",
     ".vec": "word2vec",
@@ -95,7 +98,7 @@ def encode(
 @app.command()
 def export(
     model: ModelArgument,
-    output: Annotated[Path, typer.Argument(metavar="OUTPUT", help="The file to write.")],
+    output: Annotated[Path, typer.Argument(metavar="OUTPUT", help="The file or folder to write.")],
     chosen_format: Annotated[
         ExportFormat | None,
         typer.Option("--format", help="By default word2vec for .txt and .vec, binary for .bin, or .parquet."),
@@ -108,10 +111,16 @@ def export(
         typer.Option("--count", "-n", min=1, help=f"Synonyms a term. [default: {_SYNONYMS_A_TERM}]"),
     ] = None,
     overlap: Annotated[int | None, typer.Option(min=0, help=f"{OVERLAP_HELP} [default: 0]")] = None,
+    precision: Annotated[
+        Precision, typer.Option(help="Of the table, for model2vec and serving.")
+    ] = "float32",
     composition: CompositionOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a model's words and phrases for other tools.
+    """Write a model, or its words and phrases, for other tools.
+
+    The model2vec format is a folder that model2vec and sentence-transformers load; only a domain model has
+    one. The serving format is a copy of the model's folder without its training state.
 
     gensim loads both word2vec formats, and spaCy the text one; a phrase's key is like civil_war. The
     synonyms format, for Solr, Elasticsearch and OpenSearch, needs --threshold and takes --count and
@@ -119,11 +128,28 @@ def export(
 
     \b
     Examples:
+      phrasemill export models/domain static --format model2vec
+      phrasemill export models/tree-fct small --format serving --precision int8
       phrasemill export models/cphrase vectors.bin
       phrasemill export models/cphrase synonyms.txt --format synonyms --threshold 0.8
     """
     from phrasemill.model.export import list_entries, write_parquet, write_synonyms, write_word2vec
 
+    if chosen_format in FOLDER_FORMATS:
+        if (among, min_count, threshold, count, overlap) != ("all", 0, None, None, None):
+            remedy = "leave out --among, --min-count, --threshold, --count and --overlap"
+            raise PhrasemillError(output, f"the {chosen_format} format holds the whole model", remedy)
+        own_class = import_class(composition) if composition else None
+        size = export_folder(model, output, chosen_format, precision, own_class)
+        if as_json:
+            print_json(
+                {"output": str(output), "format": chosen_format, "precision": precision, "bytes": size}
+            )
+        else:
+            note(f"{output}: {size / 1e6:,.1f} MB ({chosen_format}, {precision})")
+        return
+    if precision != "float32":
+        raise PhrasemillError("--precision", "it applies only to model2vec and serving", "leave it out")
     check_output(output, model)
     chosen_format = chosen_format or _FORMAT_OF_SUFFIX.get(output.suffix.lower())
     if chosen_format is None:

@@ -13,6 +13,7 @@ import numpy as np
 from phrasemill.errors import PhrasemillError
 from phrasemill.model.kinds import KINDS
 from phrasemill.model.kinds.additive import Shapes
+from phrasemill.model.precision import NARROW_VERSION, Precision, narrowed, widened
 from phrasemill.model.tensors import Tensors, map_tensors, read_tensors, write_tensors
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.text.vocabulary import Vocabulary
@@ -43,22 +44,24 @@ def save_model(
     vocabulary: Vocabulary,
     tensors: Tensors,
     info: Mapping[str, object],
+    precision: Precision = "float32",
 ) -> None:
     """Write a folder that `phrasemill.load` opens. `info` is anything that JSON can hold."""
     _check_tensors(kind, vocabulary, tensors)
     for tensor_name, tensor in tensors.items():
         if tensor.size and not np.isfinite([tensor.min(), tensor.max()]).all():
             raise ValueError(f"{tensor_name} holds values that are not finite")
+    stored = narrowed(tensors, precision)
     # The settings go first and come back last, so that an interrupted write is never taken for a model.
     (folder / SETTINGS_FILE).unlink(missing_ok=True)
-    write_tensors(folder / WEIGHTS_FILE, tensors)
+    write_tensors(folder / WEIGHTS_FILE, stored)
     columns = {
         "words": list(vocabulary.words),
         "counts": vocabulary.counts.tolist(),
         "tags": list(vocabulary.tags),
     }
     write_columns(folder / VOCABULARY_FILE, columns)
-    version = KINDS[kind].version
+    version = max(KINDS[kind].version, 1 if precision == "float32" else NARROW_VERSION)
     settings = {"format": FORMAT, "version": version, "name": name, "kind": kind, "info": dict(info)}
     write_json(folder / SETTINGS_FILE, settings)
 
@@ -73,7 +76,7 @@ def read_model(folder: Path, *, mapped: bool = True) -> SavedModel:
         columns = read_columns(path, words=str, counts=int, tags=str)
         vocabulary = Vocabulary(columns["words"], np.array(columns["counts"], np.int64), columns["tags"])
     with reporting_damage(folder / WEIGHTS_FILE) as path:
-        tensors = map_tensors(path) if mapped else read_tensors(path, _is_for_encoding)
+        tensors = widened(map_tensors(path) if mapped else read_tensors(path, _is_for_encoding))
         _check_tensors(settings["kind"], vocabulary, tensors)
     return SavedModel(settings["name"], settings["kind"], vocabulary, tensors, settings["info"])
 

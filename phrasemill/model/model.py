@@ -70,14 +70,14 @@ class Model:
         self.inventory = Inventory() if inventory is None else inventory
         self.abbreviations = self.inventory.abbreviations
         self.dimension: int = saved.tensors["input"].shape[1]
-        self._saved = saved
+        self.saved = saved
         self._composer = KINDS[saved.kind](saved.tensors, saved.vocabulary, saved.info, composition)
         self.vocabulary, self._coder = self._composer.vocabulary, self._composer.coder
 
     @cached_property
     def word_vectors(self) -> Floats:
         """Each word's vector, as `encode` gives it."""
-        return self._rotated(self._saved.tensors["input"])
+        return self._rotated(self.saved.tensors["input"])
 
     @cached_property
     def listed_rows(self) -> NDArray[np.intp]:
@@ -87,16 +87,16 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the words and the weights."""
-        return encoding_digest(self._saved)
+        return encoding_digest(self.saved)
 
     @property
     def space(self) -> str:
         """Equal for models whose vectors can be compared: an aligned release has its base's."""
-        return str(self._saved.info.get("space") or self.fingerprint)
+        return str(self.saved.info.get("space") or self.fingerprint)
 
     def _rotated(self, vectors: Floats) -> Floats:
         """Into the space that releases share. It follows composition, whose weights act on each dimension."""
-        rotation = self._saved.tensors.get(ROTATION)
+        rotation = self.saved.tensors.get(ROTATION)
         return vectors if rotation is None else vectors @ rotation
 
     def __repr__(self) -> str:
@@ -140,7 +140,7 @@ class Model:
         unknown: list[list[str]] = []
         for start in range(0, len(listed), batch_size):
             batch = slice(start, start + batch_size)
-            if ROTATION in self._saved.tensors:
+            if ROTATION in self.saved.tensors:
                 vectors[batch] = self._rotated(vectors[batch])
             if return_unknown:
                 unknown += self._coder.unknown(listed[batch])

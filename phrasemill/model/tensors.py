@@ -20,7 +20,7 @@ from phrasemill.storage.files import publishing
 Floats = NDArray[np.float32]
 Tensors = Mapping[str, NDArray[Any]]
 
-_TYPES = {"F32": "<f4", "I32": "<i4", "I64": "<i8", "U8": "u1"}
+_TYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "I32": "<i4", "I64": "<i8", "U8": "u1"}
 _LENGTH_BYTES = 8
 
 

@@ -34,6 +34,10 @@ class Additive:
     version = 1
     """The oldest format that has this kind."""
     is_plain_sum = True
+    weighs_dimensions = False
+    """If so, its rows cannot be rotated before they are composed."""
+    unlike_model2vec = "it splits text by the corpus's token rules, which no Hugging Face tokenizer follows"
+    """Why it cannot be exported to model2vec. Empty if it can."""
     needs_known_words = True
     """A text whose content words are all unknown is not searched with."""
 

@@ -18,6 +18,8 @@ class Fct(Additive):
     kind = "fct"
     description = "A phrase's vector is a sum of its words' vectors, with learned weights."
     is_plain_sum = False
+    weighs_dimensions = True
+    unlike_model2vec = "a word's weight depends on the words around it, and model2vec gives each one row"
 
     def __init__(self, tensors: Tensors, vocabulary: Vocabulary, *rest: Any) -> None:
         super().__init__(tensors, vocabulary, *rest)

@@ -17,6 +17,8 @@ class Own(Additive):
     kind = "own"
     description = "A phrase's vector comes from a PyTorch module whose class you import and pass in."
     is_plain_sum = False
+    weighs_dimensions = True
+    unlike_model2vec = "your module composes its vectors, and model2vec only averages rows"
 
     def __init__(
         self,

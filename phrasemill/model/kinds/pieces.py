@@ -48,6 +48,7 @@ class Pieces(Additive):
     kind = "pieces"
     description = "A text's vector is the sum of the rows of its words, or of the pieces that spell them."
     version = 2
+    unlike_model2vec = ""
     needs_known_words = False
     coder: PieceCoder  # type: ignore[assignment]
 

@@ -43,6 +43,7 @@ class TreeFct(Additive):
     kind = "tree-fct"
     description = "A phrase's vector is a sum of its words' vectors, each with one learned weight."
     is_plain_sum = False
+    unlike_model2vec = "a word's weight depends on the words around it, and model2vec gives each one row"
 
     def __init__(self, tensors: Tensors, vocabulary: Vocabulary, *rest: Any) -> None:
         super().__init__(tensors, vocabulary, *rest)
