@@ -61,7 +61,7 @@ def model_card(
         teacher=_teacher(saved.info),
         loading=KINDS[saved.kind].loading(saved.info),
         composition=KINDS[saved.kind].description,
-        tables="\n".join(map(as_markdown, tables)),
+        tables="\n".join(as_markdown(table) for table in tables if any(group.rows for group in table.groups)),
     )
 
 
@@ -72,7 +72,7 @@ def _teacher(info: Mapping[str, Any]) -> str:
         return "\n\nIt had no teacher, and learnt from its corpus alone."
     return (
         f"\n\nIts teacher was `{teacher['name'].replace('`', '')}` ({teacher['identity'][:12]}).\n"
-        "That learnt from other text, so these scores cannot be compared with those of models trained on\n"
+        "That learnt from other text, so this model cannot be ranked against those that were trained on\n"
         "this corpus alone. The teacher's licence may bear on this model's use."
     )
 

@@ -15,6 +15,14 @@ class TeacherNote(BaseModel, frozen=True):
     not_run: str | None = None
 
     @property
+    def pinned_source(self) -> str | None:
+        """None if there is no teacher to run. A name on the hub gets the revision that was noted."""
+        if not (self.source and self.identity):
+            return None
+        is_folder = Path(self.source).expanduser().is_dir()
+        return self.source if is_folder else f"{self.source.partition('@')[0]}@{self.identity}"
+
+    @property
     def description(self) -> dict[str, str] | None:
         """For the model, which travels, and so names no folder but the teacher's own."""
         if not self.source:

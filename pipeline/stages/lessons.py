@@ -79,7 +79,7 @@ def write_lessons(kinds: Mapping[str, str], tokenizer: TeacherTokenizer, folder:
 
 def run(name: str, *, held_out: float, own: LessonSettings) -> None:
     note = read_teacher_note()
-    tokenizer = TeacherTokenizer(find_teacher(note.source).folder) if note.source and note.identity else None
+    tokenizer = TeacherTokenizer(find_teacher(note.pinned_source).folder) if note.pinned_source else None
     # Without a teacher, a model that is not run needs no pieces either.
     pieces = tokenizer.pieces() if tokenizer else [] if note.not_run else None
     rows = choose_rows(vocabulary := read_vocabulary(layout.VOCABULARY), pieces, own)

@@ -99,10 +99,10 @@ def teach(
 
 def run(_name: str, *, device: str, bfloat16: bool) -> None:
     note = read_teacher_note()
-    if not (note.source and note.identity):
+    if not note.pinned_source:
         publish_dataset(layout.TAUGHT, schemas.TAUGHT, [])
         return
-    if (teacher := find_teacher(note.source)).identity != note.identity:
+    if (teacher := find_teacher(note.pinned_source)).identity != note.identity:
         raise PhrasemillError(note.source, "this teacher changed during the run", "run again")
     taught, encoded = teach(
         open_dataset(layout.LESSONS, schemas.LESSONS), teacher, device, bfloat16, layout.TAUGHT

@@ -42,7 +42,7 @@ def knows_the_topics(model):
 
 
 @pytest.fixture
-def no_hub(tmp_path, monkeypatch):
+def no_hub(domain_workspace, tmp_path, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"

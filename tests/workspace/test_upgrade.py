@@ -16,7 +16,7 @@ import phrasemill
 from phrasemill.cli.main import app
 from phrasemill.errors import PhrasemillError
 from phrasemill.retraining.run import retrain
-from phrasemill.settings.file import load_settings
+from phrasemill.settings.file import load_settings, released_settings
 from phrasemill.settings.pinning import pin
 from phrasemill.settings.yaml_text import editing, parse_yaml, read_yaml
 from phrasemill.storage.files import os_fault, value_digest, write_text
@@ -24,7 +24,7 @@ from phrasemill.workspace import layout
 from phrasemill.workspace.changes import usable_start
 from phrasemill.workspace.dvc_file import new_dvc_file
 from phrasemill.workspace.stages import planned_jobs
-from phrasemill.workspace.upgrade import check_up_to_date, upgrade
+from phrasemill.workspace.upgrade import check_up_to_date, upgrade, upgraded_settings
 from phrasemill.workspace.users_files import check_outputs_hold_only_ours
 from tests.cli.test_outputs import room_for
 from tests.pipeline.operations.helpers import contents
@@ -75,6 +75,18 @@ def test_retrain_upgrades_it_and_its_next_week_starts_from_the_release():
     for name in ("skipgram", "tree-fct"):
         old, new = (released(name, release).encode("rusty car") for release in ("v1", "v2"))
         assert old @ new / np.linalg.norm(old) / np.linalg.norm(new) > 0.95
+
+
+def test_it_gains_no_model_that_downloads_a_teacher():
+    assert upgraded_settings().domain_models == []
+    assert "params.yaml: added domain_models: []; a new workspace has [domain]" in upgrade()
+    assert (
+        load_settings(layout.PARAMS).released_models == released_settings(Path("releases/v1")).released_models
+    )
+    pin(layout.PARAMS, "domain_models", ["domain"])
+    pin(layout.PARAMS, "warm_start.release", "v1")
+    assert upgrade() == []
+    assert usable_start(load_settings(layout.PARAMS))[0]
 
 
 def test_plain_dvc_stops_before_it_deletes_anything_and_names_the_command(dvc):
