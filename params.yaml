@@ -23,7 +23,7 @@ corpus:
 parser:
   models: bundled  # bundled, fast, stanza (the published models) or a folder
   device: cpu  # cpu, cuda or cuda:N
-  bfloat16: true  # run the span model in bfloat16 on CPUs that have it: faster
+  int8: true  # run the span model in 8-bit integers on x86 CPUs: faster
   max_sentence_tokens: 120  # longer sentences are split
 
 word_models: [skipgram, cbow, cphrase]  # FCT, Tree-FCT and the supervised tasks need skipgram

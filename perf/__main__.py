@@ -25,6 +25,7 @@ BENCHMARKS = (
     "light_tagger",
     "evaluating",
     "parsing",
+    "fast_parser",
     "readers",
     "masking",
     "large_steps",

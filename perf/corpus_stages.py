@@ -4,53 +4,40 @@
 """
 
 import json
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from perf.harness import Bench, Figure
+from perf.release import COMMAND, TODAY, released_code, variables_for
 from perf.workspaces import Usage, corpus_files, manifest_counts, measured
 from phrasemill.runtime import environment
 from phrasemill.storage.files import write_text
 from phrasemill.workspace import layout
 
 _WORDS = 10_000_000
-_RELEASE = "e595e0c"
-_REPOSITORY = Path(__file__).parents[1]
 _STAGES = ("ingest", "parse", "vocabulary", "shards")
-_STAGE_COMMAND = [sys.executable, "-P", "-c", "from phrasemill.cli.main import main; main()", "stage"]
-
-
-def _released_code(folder: Path) -> Path:
-    folder.mkdir()
-    archive = subprocess.check_output(["git", "archive", _RELEASE], cwd=_REPOSITORY)
-    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-    return folder
 
 
 def _run(code: Path, folder: Path, corpus: dict[str, object], workers: int) -> dict[str, Usage]:
     """In a new workspace, with an empty cache."""
     shutil.rmtree(folder, ignore_errors=True)
     write_text(folder / layout.PARAMS, json.dumps({"corpus": corpus, "parser": {"models": "fast"}}))
-    variables = os.environ | environment.ONE_MACHINE
-    variables |= {"PHRASEMILL_WORKERS": str(workers), "PHRASEMILL_CACHE": str(folder / "cache")}
-    variables["PYTHONPATH"] = str(code)
-    measured([*_STAGE_COMMAND, "parser"], folder, variables)
-    return {stage: measured([*_STAGE_COMMAND, stage], folder, variables) for stage in _STAGES}
+    variables = variables_for(code, folder / "cache", workers)
+    measured([*COMMAND, "stage", "parser"], folder, variables)
+    return {stage: measured([*COMMAND, "stage", stage], folder, variables) for stage in _STAGES}
 
 
 def measure(bench: Bench, words: int = _WORDS) -> list[Figure]:
     sources = list(map(str, corpus_files(bench, words)))
     with TemporaryDirectory(dir=bench.scratch) as scratch:
-        released, workspace = _released_code(Path(scratch, "released")), Path(scratch, "workspace")
-        for code in (released, _REPOSITORY):  # Python and Numba compile on first use.
+        released, workspace = released_code(bench), Path(scratch, "workspace")
+        for code in (released, TODAY):  # Python and Numba compile on first use.
             _run(code, workspace, {"sources": sources[:1], "max_words": 10_000}, 1)
         before, two, one = (
             _run(code, workspace, {"sources": sources}, workers)
-            for code, workers in ((released, 2), (_REPOSITORY, 2), (_REPOSITORY, 1))
+            for code, workers in ((released, 2), (TODAY, 2), (TODAY, 1))
         )
         details: dict[str, float | str] = {"words": manifest_counts(workspace / layout.DOCUMENTS)["words"]}
     for stage in _STAGES:

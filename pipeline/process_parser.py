@@ -16,6 +16,7 @@ from phrasemill.datasets.holdout import document_hash
 from phrasemill.pipeline import parse_cache
 from phrasemill.pipeline.crashes import ChildProcess, parse_around_crashes
 from phrasemill.pipeline.parse_cache import Entry
+from phrasemill.runtime.loading import collector_paused
 from phrasemill.settings.parsing import ParserSettings
 from phrasemill.text.trees import Sentence
 
@@ -57,6 +58,7 @@ class ProcessParser:
 
 
 @lru_cache(maxsize=1)
+@collector_paused()
 def _loaded(chosen: ProcessParser) -> "Parser":
     # Imported here, so that the driver never loads PyTorch.
     from phrasemill.parsing.parser import load_parser

@@ -3,16 +3,9 @@
 Only the training of its dependency parser needs that import. Models that have a transformer still load it.
 """
 
-import sys
+from phrasemill.runtime.loading import hidden_modules
 
-_HIDDEN = {"transformers"} - sys.modules.keys()
-
-# Importing a name whose entry is None raises ImportError, which Stanza expects.
-sys.modules.update(dict.fromkeys(_HIDDEN))  # type: ignore[arg-type]
-try:
+with hidden_modules(["transformers"]):
     import stanza
-finally:
-    for name in _HIDDEN:
-        del sys.modules[name]
 
 __all__ = ["stanza"]

@@ -1,10 +1,8 @@
 """Text in, trees out. Every choice of models goes through one Stanza pipeline."""
 
-import gc
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -16,7 +14,8 @@ from phrasemill.parsing.document import LightDocument, parsed_sentences
 from phrasemill.parsing.install import PROCESSORS, SPAN_MODEL
 from phrasemill.parsing.limits import paragraph_pieces, sentence_pieces, without_blobs
 from phrasemill.parsing.variants import RULES, SPANS
-from phrasemill.runtime.devices import check_device
+from phrasemill.runtime.devices import check_device, offers_int8
+from phrasemill.runtime.loading import collector_paused
 from phrasemill.settings.parsing import ParserSettings
 from phrasemill.text.brackets import read_trees
 from phrasemill.text.normalization import normalize
@@ -33,18 +32,6 @@ class ParsedDocuments:
     documents: list[list[Sentence]] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     dropped: Counter[str] = field(default_factory=Counter)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """The collector would scan the parser's many small objects over and over."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Parser:
@@ -68,7 +55,7 @@ class Parser:
         for end, paragraph in enumerate(paragraphs, start=1):
             characters += len(paragraph)
             if characters >= _TOKENIZER_CHARACTERS or end == len(paragraphs):
-                with _collector_paused():
+                with collector_paused():
                     documents = self.pipeline.bulk_process(paragraphs[start:end], "tokenize")
                 yield from ([sentence.text for sentence in document.sentences] for document in documents)
                 start, characters = end, 0
@@ -82,7 +69,7 @@ class Parser:
     def _parse(self, sentences: Sequence[Sequence[str]]) -> list[Sentence]:
         trees = []
         for start in range(0, len(sentences), _PARSER_SENTENCES):
-            with _collector_paused():
+            with collector_paused():
                 document = LightDocument(sentences[start : start + _PARSER_SENTENCES])
                 trees += parsed_sentences(self.pipeline(document, processors="pos,constituency"))
         return trees
@@ -150,7 +137,7 @@ def load_parser(folder: Path, settings: ParserSettings) -> Parser:
         options = {
             "pos_spans_path": str(folder / SPAN_MODEL),
             "pos_spans_device": settings.device,
-            "pos_spans_bfloat16": settings.bfloat16,
+            "pos_spans_int8": settings.int8 and offers_int8(settings.device),
         }
     logging.getLogger("stanza").setLevel(logging.ERROR)
     remedy = "docs/parser.md describes a folder of models"

@@ -33,9 +33,7 @@ class SpanTagger(ProcessorVariant):  # type: ignore[misc]
     OVERRIDE = True
 
     def __init__(self, config: dict[str, Any]) -> None:
-        self._model = SpanModel.load(
-            Path(config["spans_path"]), config["spans_device"], config["spans_bfloat16"]
-        )
+        self._model = SpanModel.load(Path(config["spans_path"]), config["spans_device"], config["spans_int8"])
 
     def process(self, document: Any) -> Any:
         trees = self._model.parse(token_lists(document))

@@ -27,6 +27,11 @@ def compiled_in_order(function: Function) -> Function:
     return _compile(function, _FAST_MATH - {"reassoc"})
 
 
+def compiled_exactly(function: Function) -> Function:
+    """For a kernel that must round alike on every processor. Its callers must be compiled so too."""
+    return _compile(function, set())
+
+
 def _compile(function: Function, fast_math: set[str]) -> Function:
     # Numba notices changes to the function's own file only, though it builds in what that calls.
     # It names the stored kernel after the function, so the name is made to cover all that the file imports.

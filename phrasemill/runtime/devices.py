@@ -17,7 +17,16 @@ def check_device(device: str, setting: str) -> None:
 
 
 @cache
-def has_bfloat16() -> bool:
-    """PyTorch could tell, but a worker with nothing to parse should not wait for it to load."""
+def _processor() -> str:
+    """PyTorch and Numba could tell, but a worker with nothing to do should not wait for them to load."""
     described = Path("/proc/cpuinfo")
-    return described.exists() and "avx512_bf16" in described.read_text(encoding="utf-8")
+    return described.read_text(encoding="utf-8") if described.exists() else ""
+
+
+def has_bfloat16() -> bool:
+    return "avx512_bf16" in _processor()
+
+
+def offers_int8(device: str) -> bool:
+    """Whether the span model's integer kernels have vector instructions here."""
+    return device == "cpu" and "avx2" in _processor()

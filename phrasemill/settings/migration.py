@@ -9,6 +9,8 @@ from phrasemill.settings.pinning import put, written_value
 RETIRED = {"clusters.seed": 1, "gensim.fasttext.min_ngram": 3, "gensim.fasttext.max_ngram": 6}
 """Former settings, and the value that each now always has."""
 
+_RENAMED = {"parser.bfloat16": "int8"}
+
 # `init` writes out every default, so a value that still equals its old default was not the user's choice.
 _OLD_DEFAULTS: dict[str, object] = {"gate.max_unknown_rise": 0.15}
 
@@ -35,6 +37,12 @@ def migrate(document: Any, is_older: bool) -> list[str]:
         + (f" (it was {value})" * (value != RETIRED[key]))
         for key, value in drop_retired(document, whatever_their_value=True).items()
     ]
+    for key, name in _RENAMED.items():
+        if written_value(document, key) is not ...:
+            section, _, old_name = key.rpartition(".")
+            values = value_at(document, section)
+            values.insert(list(values).index(old_name), name, values.get(name, values.pop(old_name)))
+            changes.append(f"{key} is now {section}.{name}")
     for key, old in _OLD_DEFAULTS.items() if is_older else ():
         if written_value(document, key) == old:
             put(document, key, new := value_at(Settings().model_dump(mode="json"), key))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from phrasemill.settings.section import Mark, Section
 from phrasemill.text.features import MAX_CLUSTERS
@@ -16,7 +16,11 @@ class ParserSettings(Section):
         "bundled", min_length=1, description="bundled, fast, stanza (the published models) or a folder"
     )
     device: Device = Field("cpu", description="cpu, cuda or cuda:N")
-    bfloat16: bool = Field(True, description="run the span model in bfloat16 on CPUs that have it: faster")
+    int8: bool = Field(
+        True,
+        validation_alias=AliasChoices("int8", "bfloat16"),  # as version 1 named it
+        description="run the span model in 8-bit integers on x86 CPUs: faster",
+    )
     max_sentence_tokens: int = Field(120, ge=10, le=500, description="longer sentences are split")
 
 

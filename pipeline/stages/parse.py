@@ -95,7 +95,6 @@ class _ParseShard(_ParsingFn):
     def setup(self) -> None:
         super().setup()
         self._parser = ProcessParser(self.models.local_path(), self.settings, self.digest)
-        self._parser.load()
 
     def handle(self, shard: SharedFile) -> Written[_Outcome]:
         documents = self.read(shard)
@@ -106,6 +105,8 @@ class _ParseShard(_ParsingFn):
 
     def _parse(self, documents: _Documents) -> Entry:
         """An attempt leaves a mark until it ends. If one never did, the shard may have killed a worker."""
+        # Not in `setup`, which also runs where every shard was cached.
+        self._parser.load()
         mark = self.cache.root / "parsing" / documents.key
         with ONE_THREAD_PARSES:
             is_suspect = locations.file_info(mark) is not None

@@ -32,7 +32,13 @@ def treebanks(real_data, tmp_path_factory):
 
 def test_tags_and_brackets_on_masc(treebanks):
     gold = load_trees(treebanks / "masc-test.trees")
-    scores = score_trees(gold, load_parser(BUNDLED, ParserSettings()).parse_tokens([s.tokens for s in gold]))
+    scores, in_floats = (
+        score_trees(
+            gold, load_parser(BUNDLED, ParserSettings(int8=int8)).parse_tokens([s.tokens for s in gold])
+        )
+        for int8 in (True, False)
+    )
+    assert scores == pytest.approx(in_floats, abs=0.3)
     assert scores["tags"] >= 95.5
     assert scores["unlabelled_f1"] >= 87
 

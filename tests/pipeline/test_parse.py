@@ -2,6 +2,7 @@ import pytest
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.parsing.install import install_parser
+from phrasemill.pipeline.process_parser import ProcessParser
 from phrasemill.pipeline.stages.parse import parse_corpus
 from phrasemill.runtime import environment
 from phrasemill.settings.parsing import ParserSettings
@@ -42,6 +43,12 @@ def test_only_new_text_is_parsed_and_ids_follow_the_move(parse):
         ("0:0", "Dogs"),
         ("1:0", "Rain"),
     ]
+
+
+def test_no_parser_is_loaded_where_every_shard_is_cached(parse, monkeypatch):
+    parse([["Rain fell."]])
+    monkeypatch.delattr(ProcessParser, "load")
+    assert parse([["Rain fell."]])[1] == 1
 
 
 @pytest.mark.parametrize("change", [{"models": "bundled"}, {"max_sentence_tokens": 50}])

@@ -67,16 +67,23 @@ def test_the_parse_key_follows_the_parsing_code_but_not_its_comments_or_the_head
     copy.edit("text/tokenizer.py", '"""', '# A remark.\n"""Another ')
     copy.edit("text/heads.py", "_LEFT, _RIGHT = False, True", "_LEFT, _RIGHT = True, False")
     assert copy.run(IDENTITY) == before
-    copy.edit("parsing/spans/model.py", "- 0.5", "- 0.4")
-    assert copy.run(IDENTITY) != before
+    keys = [before]
+    for change in (
+        ("parsing/spans/network.py", "- 0.5", "- 0.4"),
+        ("pipeline/process_parser.py", "in range(size)]", "in range(1, size + 1)]"),
+        ("pipeline/crashes.py", '["" if place', '["." if place'),
+    ):
+        copy.edit(*change)
+        keys.append(copy.run(IDENTITY))
+        assert keys[-1] not in keys[:-1]
 
 
 def test_the_parse_key_holds_the_precision_that_is_used(monkeypatch):
     def key(is_offered, **settings):
-        monkeypatch.setattr(identity, "has_bfloat16", lambda: is_offered)
+        monkeypatch.setattr(identity, "offers_int8", lambda device: is_offered and device == "cpu")
         return identity.parser_identity(BUNDLED, "", ParserSettings(**settings))
 
-    assert key(False) == key(False, bfloat16=False) == key(True, bfloat16=False) == key(True, device="cuda")
+    assert key(False) == key(False, int8=False) == key(True, int8=False) == key(True, device="cuda")
     assert key(True) != key(False)
 
 

@@ -245,6 +245,16 @@ def test_a_former_setting_is_taken_out_and_a_release_that_had_it_still_opens():
     assert retrain(no_work).outcome == "unchanged"
 
 
+def test_a_renamed_setting_keeps_its_value_and_is_no_change_to_a_release():
+    (stored := Path("releases/v1/params.yaml")).chmod(0o644)
+    for path in (layout.PARAMS, stored):
+        pin(path, "parser.bfloat16", False)
+    assert "params.yaml: parser.bfloat16 is now parser.int8" in upgrade()
+    parser = read_yaml(layout.PARAMS)["parser"]
+    assert (parser["int8"], "bfloat16" in parser) == (False, False)
+    assert retrain(no_work).outcome == "unchanged"
+
+
 def test_a_folder_of_stanzas_models_is_no_change_to_its_release():
     files = {"resources.json": '{"en": {}, "de": {}}', "en/ner/unused.pt": "weights"}
     for name, text in files.items():

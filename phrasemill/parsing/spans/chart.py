@@ -1,12 +1,22 @@
 """CKY over span scores."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from phrasemill.runtime.compiled import compiled
+from phrasemill.runtime.compiled import compiled_exactly
 
 
-@compiled
+class Prediction(NamedTuple):
+    """For a batch of sentences of one length."""
+
+    tags: NDArray[np.int64]  # [sentences, words]
+    spans: NDArray[np.int64]  # as `best_spans` gives them
+    labels: NDArray[np.int64]  # one for each span
+
+
+@compiled_exactly
 def best_spans(gains: NDArray[np.float32]) -> NDArray[np.int64]:
     """Rows of (sentence, start, end) in pre-order: the nested spans with the greatest total gain.
 

@@ -13,10 +13,9 @@ from safetensors.torch import load_file, save_file
 from torch.nn import functional
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.parsing.spans.chart import best_spans
 from phrasemill.parsing.spans.lexicon import Lexicon
 from phrasemill.parsing.spans.network import Sizes, SpanNetwork
-from phrasemill.runtime.devices import has_bfloat16
+from phrasemill.parsing.spans.quantized import QuantizedNetwork
 from phrasemill.storage.files import publishing
 from phrasemill.text.trees import Sentence, Span, with_heads
 
@@ -25,6 +24,8 @@ FORMAT_VERSION = 1
 QUOTE_TAG = '"'
 _TABLES = ("features.weight", "pretrained")
 _BATCH_TOKENS = {"cpu": 1_500, "cuda": 60_000}
+# The states of so many stay in the second-level cache.
+_QUANTIZED_BATCH_TOKENS = 400
 
 
 def same_length_batches(lengths: Sequence[int], batch_tokens: int) -> Iterator[list[int]]:
@@ -52,29 +53,23 @@ class SpanModel:
     lexicon: Lexicon
     tags: Sequence[str]
     labels: Sequence[Sequence[str]]  # a unary chain, from the top down, is one label
+    quantized: QuantizedNetwork | None = None  # parses in place of `network`
 
-    @torch.inference_mode()
     def parse(self, sentences: Sequence[Sequence[str]]) -> list[Sentence]:
-        self.network.eval()
-        batch_tokens = _BATCH_TOKENS[self.network.pretrained.device.type]
+        device = self.network.pretrained.device.type
+        batch_tokens = _QUANTIZED_BATCH_TOKENS if self.quantized else _BATCH_TOKENS[device]
         parsed: dict[int, Sentence] = {}
         for batch in same_length_batches([len(tokens) for tokens in sentences], batch_tokens):
             parsed.update(zip(batch, self._parse_batch([sentences[number] for number in batch]), strict=True))
         return [parsed[number] for number in range(len(sentences))]
 
     def _parse_batch(self, sentences: Sequence[Sequence[str]]) -> Iterator[Sentence]:
-        device = self.network.pretrained.device
-        tag_scores, span_logits, labelling = self.network(
-            torch.from_numpy(self.lexicon.encode(sentences)).to(device)
-        )
-        # A span is worth having when it is more likely right than wrong.
-        chosen = torch.from_numpy(best_spans((span_logits.float().sigmoid() - 0.5).cpu().numpy()))
-        labels = self.network.label_scores(labelling, chosen.to(device)).argmax(dim=-1)
+        found = (self.quantized or self.network).predict(self.lexicon.encode(sentences))
         spans: list[list[Span]] = [[] for _ in sentences]
-        for (sentence, start, end), chain in zip(chosen.tolist(), labels.tolist(), strict=True):
+        for (sentence, start, end), chain in zip(found.spans.tolist(), found.labels.tolist(), strict=True):
             for label in self.labels[chain]:
                 spans[sentence].append((start, end, label))
-        for tokens, tags, own in zip(sentences, tag_scores.argmax(dim=-1).tolist(), spans, strict=True):
+        for tokens, tags, own in zip(sentences, found.tags.tolist(), spans, strict=True):
             yield with_heads(tokens, _direct_quotes([self.tags[tag] for tag in tags]), own)
 
     def save(self, path: Path) -> None:
@@ -106,7 +101,7 @@ class SpanModel:
             save_file({name: value.cpu().contiguous() for name, value in tensors.items()}, partial)
 
     @classmethod
-    def load(cls, path: Path, device: str = "cpu", bfloat16: bool = False) -> "SpanModel":
+    def load(cls, path: Path, device: str = "cpu", int8: bool = False) -> "SpanModel":
         try:
             tensors = load_file(path)
             header = json.loads(tensors.pop("header").numpy().tobytes())
@@ -124,7 +119,6 @@ class SpanModel:
         network = SpanNetwork(Sizes(**header["sizes"]))
         network.load_state_dict(tensors)
         lexicon = Lexicon(header["features"], header["pretrained"])
-        # Without the instructions, bfloat16 is emulated and slower.
-        if bfloat16 and device == "cpu" and has_bfloat16():
-            network.bfloat16()
-        return cls(network.to(device), lexicon, header["tags"], header["labels"])
+        weights = {name: value.numpy() for name, value in network.state_dict().items()}
+        quantized = QuantizedNetwork(network.sizes, weights) if int8 else None
+        return cls(network.to(device), lexicon, header["tags"], header["labels"], quantized)

@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from phrasemill.parsing.spans.chart import Prediction, best_spans
 from phrasemill.parsing.spans.lexicon import ABSENT
+
+LEAK = 0.1
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class SpanNetwork(nn.Module):
         forwards, backwards = states.chunk(2, dim=-1)
         posts = torch.cat([forwards[:-1], backwards[1:]], dim=-1)
         pairing, labelling = self.roles(posts).chunk(2, dim=-1)
-        starts, ends = self._drop(functional.leaky_relu(pairing, 0.1)).transpose(0, 1).chunk(2, dim=-1)
+        starts, ends = self._drop(functional.leaky_relu(pairing, LEAK)).transpose(0, 1).chunk(2, dim=-1)
         paired = self.pairing(starts)
         spans = paired[..., :-1] @ ends.transpose(1, 2) + paired[..., -1:]
         return tags.transpose(0, 1), spans, labelling
@@ -77,3 +82,13 @@ class SpanNetwork(nn.Module):
         sentence, start, end = spans.unbind(dim=1)
         scores: Tensor = self.labeller(torch.relu(as_start[start, sentence] + as_end[end, sentence]))
         return scores
+
+    @torch.inference_mode()
+    def predict(self, codes: NDArray[np.int64]) -> Prediction:
+        self.eval()
+        device = self.pretrained.device
+        tag_scores, span_logits, labelling = self(torch.from_numpy(codes).to(device))
+        # A span is worth having when it is more likely right than wrong.
+        spans = best_spans((span_logits.sigmoid() - 0.5).cpu().numpy())
+        labels = self.label_scores(labelling, torch.from_numpy(spans).to(device)).argmax(dim=-1)
+        return Prediction(tag_scores.argmax(dim=-1).cpu().numpy(), spans, labels.cpu().numpy())
