@@ -15,6 +15,7 @@ from phrasemill.evaluation.tuned.results import MODEL_FOLDER, TaskResults, read_
 from phrasemill.model.folder import read_model
 from phrasemill.model.inventory import Inventory
 from phrasemill.model.package import package_model
+from phrasemill.model.relations import Relations
 from phrasemill.settings.models import ModelLists
 from phrasemill.settings.parsing import VocabularySettings
 from phrasemill.settings.supervised import tuned_name
@@ -31,6 +32,7 @@ def run(
     listed = open_dataset(layout.INVENTORY, INVENTORY)
     phrases, phrase_counts, associations = listed.read().to_pydict().values()
     inventory = Inventory(phrases, phrase_counts, associations, read_abbreviations(layout.INVENTORY))
+    relations = Relations(*open_dataset(layout.RELATIONS, schemas.RELATIONS).read().to_pydict().values())
     parsed = open_dataset(layout.PARSED, schemas.PARSED).manifest.counts
     counts = {"documents": parsed["documents"], "sentences": parsed["rows"], "tokens": parsed["tokens"]}
     earlier = {
@@ -42,7 +44,7 @@ def run(
 
     def package(weights: Path, name: str, scores: Sequence[TaskScores] | TaskResults) -> None:
         card = model_card(read_model(weights), inventory, corpus, scores)
-        package_model(weights, layout.MODELS / name, inventory, card)
+        package_model(weights, layout.MODELS / name, inventory, card, relations)
 
     trained = [name for name in lists.models if not why_not_run(name)]
     for name in trained:

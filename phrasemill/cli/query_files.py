@@ -22,6 +22,7 @@ from phrasemill.cli.query_options import (
     open_model,
     print_json,
 )
+from phrasemill.cli.synonyms import export_synonyms
 from phrasemill.model.precision import Precision
 from phrasemill.training.own.source import import_class
 
@@ -133,7 +134,7 @@ def export(
       phrasemill export models/cphrase vectors.bin
       phrasemill export models/cphrase synonyms.txt --format synonyms --threshold 0.8
     """
-    from phrasemill.model.export import list_entries, write_parquet, write_synonyms, write_word2vec
+    from phrasemill.model.export import list_entries, write_parquet, write_word2vec
 
     if chosen_format in FOLDER_FORMATS:
         if (among, min_count, threshold, count, overlap) != ("all", 0, None, None, None):
@@ -171,7 +172,9 @@ def export(
     if not entries.texts:
         raise PhrasemillError(model, f"nothing has a count of {min_count} or more", "lower --min-count")
     if threshold is not None:
-        written = write_synonyms(output, entries, threshold, count or _SYNONYMS_A_TERM, overlap or 0)
+        written = export_synonyms(
+            output, model, loaded, entries, threshold, count or _SYNONYMS_A_TERM, overlap or 0
+        )
     elif chosen_format == "parquet":
         written = write_parquet(output, entries)
     else:

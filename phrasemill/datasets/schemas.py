@@ -93,3 +93,8 @@ TEACHER_PIECES = "word pieces"  # among the counts of the lessons
 
 # A row a group of the user's texts that mean the same.
 SYNONYMS = _format("synonyms", 1, texts=pa.list_(pa.string()))
+
+# A row a pair of words or listed phrases, with the number of sentences that relate them so.
+RELATIONS = _format(
+    "relations", 1, first=pa.string(), second=pa.string(), relation=pa.string(), count=pa.int64()
+)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -10,16 +10,12 @@ from urllib.parse import quote
 import numpy as np
 
 from phrasemill.model.model import Model, encode_listed
-from phrasemill.model.search import Among, Index, scale_to_unit, score_rows
+from phrasemill.model.search import Among
 from phrasemill.model.tensors import Floats
-from phrasemill.model.variants import is_content, repeats
 from phrasemill.model.vector_files import parquet_rows
 from phrasemill.storage.files import publishing
 
 _UNSAFE_IN_KEY = re.compile(r"%(?=[0-9A-Fa-f]{2})|[^\S ]|[\x00-\x1f\x7f]")
-_SOLR_SPECIAL = re.compile(r"[\\,=#]")
-_OPEN_CLASS_TAGS = ("NN", "JJ", "VB", "RB", "FW")
-_AUXILIARIES = re.compile(r"be|am|is|are|was|were|been|being|ha(?:ve|s|d)|d(?:o|oes|id)|not|n't|'\w+")
 _ROWS_AT_ONCE = 8192
 
 
@@ -85,38 +81,3 @@ def write_parquet(path: Path, entries: Entries) -> int:
             values = (entries.texts, kinds, entries.counts, entries.associations)
             write(entries.vectors[rows], [column[rows] for column in values])
     return len(kinds)
-
-
-def write_synonyms(path: Path, entries: Entries, threshold: float, count: int, overlap: int) -> int:
-    """Solr's format, which Elasticsearch and OpenSearch read too. Returns the number of rules."""
-    rules = 0
-    with publishing(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
-        stream.write(
-            f"# Written by phrasemill: up to {count} neighbours with a cosine of {threshold} or more\n"
-        )
-        for term, neighbours in _synonyms(entries, threshold, count, overlap):
-            # One-way rules: with `a, b, c`, two neighbours of a term would become synonyms of each other.
-            escaped = [_SOLR_SPECIAL.sub(r"\\\g<0>", " ".join(text.split())) for text in (term, *neighbours)]
-            stream.write(f"{escaped[0]} => {', '.join(escaped)}\n")
-            rules += 1
-    return rules
-
-
-def _synonyms(
-    entries: Entries, threshold: float, count: int, overlap: int
-) -> Iterator[tuple[str, list[str]]]:
-    rows = [row for row, key in enumerate(entries.keys) if _is_search_term(key, entries.tags[row])]
-    texts, keys = [entries.texts[row] for row in rows], [entries.keys[row] for row in rows]
-    index = Index(texts, keys, scale_to_unit(entries.vectors[rows]))
-    for text, key, scores in zip(texts, keys, score_rows(index.vectors, index.vectors), strict=True):
-        if neighbours := index.best(scores, count, threshold, repeats(key.split(" "), overlap)):
-            yield text, [neighbour.text for neighbour in neighbours]
-
-
-def _is_search_term(key: str, tag: str | None) -> bool:
-    """Not numbers and function words, whose neighbours are never synonyms, nor punctuation, which Lucene
-    refuses in a rule."""
-    is_open_class = not tag or tag.startswith(_OPEN_CLASS_TAGS)
-    return (
-        is_open_class and is_content(key) and any(map(str.isalpha, key)) and not _AUXILIARIES.fullmatch(key)
-    )

@@ -20,21 +20,26 @@ from phrasemill.model.inventory import (
     read_inventory,
     save_inventory,
 )
+from phrasemill.model.relations import RELATIONS_FILE, Relations, save_relations
 from phrasemill.storage.files import copy_file, file_digest, write_json, write_text
 
 CARD_FILE = "README.md"
 # What a model knows of its corpus beside the vectors. Older models lack some of these.
-LISTING_FILES = (INVENTORY_FILE, ABBREVIATIONS_FILE)
+LISTING_FILES = (INVENTORY_FILE, ABBREVIATIONS_FILE, RELATIONS_FILE)
 # The card has no checksum, so that users can add to it.
 _CHECKED_FILES = (VOCABULARY_FILE, *LISTING_FILES, WEIGHTS_FILE)
 MODEL_FILES = (SETTINGS_FILE, CARD_FILE, *_CHECKED_FILES)
 _CHECKSUMS = "sha256"
 
 
-def package_model(weights: Path, folder: Path, inventory: Inventory, card: str) -> None:
+def package_model(
+    weights: Path, folder: Path, inventory: Inventory, card: str, relations: Relations | None = None
+) -> None:
     """The trainer's weights are copied unchanged, so users get the very vectors that were scored."""
     (folder / SETTINGS_FILE).unlink(missing_ok=True)
     save_inventory(folder, inventory)
+    if relations:
+        save_relations(folder, relations)
     write_text(folder / CARD_FILE, card)
     for name in (WEIGHTS_FILE, VOCABULARY_FILE, SETTINGS_FILE):
         copy_file(weights / name, folder / name)

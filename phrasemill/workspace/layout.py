@@ -22,6 +22,7 @@ DOMAIN_SYNONYMS = Path("data/domain/synonyms")
 ROWS = Path("data/domain/rows")
 LESSONS = Path("data/domain/lessons")
 TAUGHT = Path("data/domain/taught")
+RELATIONS = INVENTORY / "relations"
 WEIGHTS = Path("data/weights")
 BENCHMARKS = Path("data/benchmarks")
 PAIRS = Path("data/pairs")

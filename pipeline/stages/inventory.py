@@ -22,6 +22,7 @@ from phrasemill.pipeline.abbreviations import MineAbbreviations, publish_abbrevi
 from phrasemill.pipeline.coding import load_vocabulary, read_training_rows
 from phrasemill.pipeline.counting import CountKeys, Gather
 from phrasemill.pipeline.jobs import Job
+from phrasemill.pipeline.relations import build_relations
 from phrasemill.pipeline.transfers import (
     SharedFile,
     SharedFolder,
@@ -178,3 +179,4 @@ def build_inventory(
 def run(held_out: float, inventory: InventorySettings) -> None:
     parsed = open_dataset(layout.PARSED, schemas.PARSED)
     print(build_inventory(parsed, layout.VOCABULARY, inventory, held_out, layout.INVENTORY).summary())
+    print(build_relations(parsed, layout.VOCABULARY, layout.INVENTORY, held_out, layout.RELATIONS).summary())

@@ -159,8 +159,8 @@ def test_synonyms_keep_the_term_and_pass_the_threshold():
 
 
 def test_synonyms_escape_solrs_separators():
-    save_words(Path("odd"), ["#tag", "a,b", "x=>y", "c:\\d"], [[1, 0], [1, 0], [0, 1], [0, 1]])
-    assert rules("odd", "--threshold=0.9")[::2] == [r"\#tag => \#tag, a\,b", r"x\=>y => x\=>y, c:\\d"]
+    save_words(Path("odd"), ["#tag", "ab,cd", "ef=>gh", "jk:\\lm"], [[1, 0], [1, 0], [0, 1], [0, 1]])
+    assert rules("odd", "--threshold=0.9")[::2] == [r"\#tag => \#tag, ab\,cd", r"ef\=>gh => ef\=>gh, jk:\\lm"]
 
 
 @pytest.mark.parametrize(

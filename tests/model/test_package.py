@@ -12,6 +12,8 @@ from phrasemill.datasets.manifests import publish_dataset, write_shard
 from phrasemill.datasets.schemas import INVENTORY
 from phrasemill.evaluation.findings import SCORES, Findings, write_findings
 from phrasemill.evaluation.scores import Policy, Score, TaskScores
+from phrasemill.model.package import read_checksums
+from phrasemill.model.relations import read_relations
 from phrasemill.pipeline.abbreviations import publish_abbreviations
 from phrasemill.settings import Settings
 from phrasemill.workspace import layout
@@ -31,6 +33,9 @@ def _workspace(tmp_path, monkeypatch):
     publish_dataset(layout.INVENTORY, INVENTORY, [shard], details={"settings": {"min_count": 3}})
     defined = pa.table({"short": ["CW", ""], "long": ["civil war", ""], "count": [2, 0]})
     publish_abbreviations(defined, layout.INVENTORY / "abbreviations")
+    related = pa.table({"first": ["oil"], "second": ["fuel"], "relation": ["coordinated"], "count": [4]})
+    shard = write_shard(layout.RELATIONS / "pairs.parquet", related, schemas.RELATIONS)
+    publish_dataset(layout.RELATIONS, schemas.RELATIONS, [shard])
     empty, counts = schemas.PARSED.schema.empty_table(), {"documents": 12, "tokens": 34_567}
     shard = write_shard(layout.PARSED / "0.parquet", empty, schemas.PARSED, counts)
     publish_dataset(layout.PARSED, schemas.PARSED, [shard])
@@ -56,6 +61,8 @@ def test_a_packaged_model_stands_alone_and_gives_the_scored_vectors(name, capsys
     assert model.most_similar("civil war")[0].text == "armed conflict"
     assert (model.inventory.counts, model.inventory.associations) == ([9], [1.0])
     assert model.abbreviations == [("CW", "civil war", 2)]
+    assert [*read_relations(Path("elsewhere")).rows()] == [("oil", "fuel", "coordinated", 4)]
+    assert "relations.json" in read_checksums(Path("elsewhere"))
     assert capsys.readouterr().out == "models/: skipgram, fct-lm, each listing 1 phrases\n"
 
 
