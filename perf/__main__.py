@@ -22,6 +22,7 @@ BENCHMARKS = (
     "supervised",
     "querying",
     "searching",
+    "serving",
     "light_tagger",
     "evaluating",
     "parsing",

@@ -26,7 +26,7 @@ ROUNDS = 3
 
 def measure(bench: Bench) -> list[Figure]:
     model, folder = bench.workspace / layout.WEIGHTS / "fct-lm", bench.scratch / "searching.index"
-    texts = list(islice(_passages(bench.data / "corpus"), DOCUMENTS + QUERIES))
+    texts = list(islice(passages(bench.data / "corpus"), DOCUMENTS + QUERIES))
     texts, unseen = texts[:DOCUMENTS], texts[DOCUMENTS:]
     queries = [
         " ".join(text.split()[: QUERY_WORDS[row % len(QUERY_WORDS)]]) for row, text in enumerate(unseen)
@@ -54,7 +54,7 @@ def measure(bench: Bench) -> list[Figure]:
     return [Figure(name, ours / (2 * bm25 + product), at_most=1, details=details)]
 
 
-def _passages(corpus: Path) -> Iterator[str]:
+def passages(corpus: Path) -> Iterator[str]:
     for document in read_documents(corpus_settings([str(corpus / "*.jsonl*")], []), Tally()):
         words = document.text.split()
         for end in range(DOCUMENT_WORDS, len(words) + 1, DOCUMENT_WORDS):

@@ -17,6 +17,7 @@ _COMMAND_MODULES = (
     "parse",
     "query",
     "search",
+    "serve",
     "verify",
     "evaluate",
     "cache",
