@@ -28,13 +28,16 @@ from phrasemill.pipeline.readers import multistream
 from phrasemill.pipeline.runners import check_runner
 from phrasemill.pipeline.stages.clusters import build_clusters
 from phrasemill.pipeline.stages.inventory import build_inventory
+from phrasemill.pipeline.stages.lessons import choose_texts, write_lessons
 from phrasemill.pipeline.stages.phrases import build_phrases
 from phrasemill.pipeline.stages.refill import refill_cache
 from phrasemill.pipeline.stages.shards import build_shards
+from phrasemill.pipeline.stages.teach import teach
 from phrasemill.pipeline.stages.vocabulary import build_vocabulary
 from phrasemill.pipeline.transfers import SharedFile, share_file
 from phrasemill.settings.file import validate
 from phrasemill.settings.parsing import ClusterSettings
+from phrasemill.teacher import TeacherTokenizer, find_teacher
 from tests.pipeline.ingest.test_remote import ARTICLES, multistream_dump
 from tests.pipeline.operations.helpers import (
     as_lines,
@@ -48,6 +51,7 @@ from tests.pipeline.operations.helpers import (
 )
 from tests.pipeline.operations.hooks.loopback import confine
 from tests.samples import as_text, topic_documents, write_documents
+from tests.teacher import write_teacher
 
 SETTINGS = validate({"vocabulary": {"held_out": 0.1, "max_words": 40}, "inventory": {"min_count": 2}}, "test")
 TEXTS = [as_text(document) for document in topic_documents(120, sentences=4)]
@@ -81,9 +85,14 @@ def corpus_stages(source, folder):
         build_clusters(folder / "weights", ClusterSettings(count=3), folder / "clusters")
         pairs = build_spaces(parsed, vocabulary, 0.1, folder / "dual-space")
         commonest = common_phrases(phrases, 20)
+        tokenizer = TeacherTokenizer(teacher := write_teacher(folder / "teacher"))
+        texts = choose_texts(parsed, 0.1, 300, tokenizer)
+        # One text, so that only one worker spends seconds on loading the teacher's libraries.
+        lessons = write_lessons(dict([texts.popitem()]), tokenizer, folder / "lessons")
+        teach(lessons, find_teacher(str(teacher)), "cpu", False, folder / "taught")
     assert len(parsed.paths) > 3
     assert min(inventory.manifest.counts["rows"], pairs, len(commonest)) > 0
-    return contents(folder) | {"commonest": commonest.to_pylist()}
+    return contents(folder) | {"commonest": commonest.to_pylist(), "texts": texts}
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +153,7 @@ def test_dask_workers_with_disks_of_their_own_write_the_local_runners_files(loca
     # Most of the text is in one file, and both workers parsed some of that.
     parsers = {process for process, text in parsed_lines(dask.faults) if text in TEXTS}
     assert parsers == {str(worker.pid) for worker in dask.workers}
-    assert {key.split("/")[1] for key in bucket.keys("work/")} == {"objects", "parsed"}
+    assert {key.split("/")[1] for key in bucket.keys("work/")} == {"objects", "parsed", "taught"}
     assert not list(Path(os.environ["PHRASEMILL_CACHE"]).glob("parsed"))
 
     shutil.copytree(local.corpus, "moved")
