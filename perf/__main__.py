@@ -21,6 +21,7 @@ BENCHMARKS = (
     "tree_fct",
     "supervised",
     "querying",
+    "encoding",
     "searching",
     "serving",
     "light_tagger",

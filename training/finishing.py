@@ -68,10 +68,10 @@ def _learn_spelling(vectors: Floats, vocabulary: Vocabulary) -> Tensors:
 
 def _incidence(words: Sequence[str], keys: NDArray[np.int64]) -> sparse.csr_array:
     """[words, keys], with rows of length 1."""
-    rows = [spelling_rows(word, keys) for word in words]
-    sizes = np.array([len(row) for row in rows])
+    rows, offsets = spelling_rows(words, keys)
+    sizes = np.diff(offsets)
     values = np.repeat(np.maximum(sizes, 1) ** -0.5, sizes).astype(np.float32)
-    return sparse.csr_array((values, np.concatenate(rows), np.r_[0, sizes.cumsum()]), (len(words), len(keys)))
+    return sparse.csr_array((values, rows, offsets), (len(words), len(keys)))
 
 
 def ridge(design: sparse.csr_array, targets: Floats, penalty: float, steps: int) -> Floats:

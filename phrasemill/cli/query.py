@@ -79,8 +79,8 @@ def explain(
     """Print each word's part in the vector of TEXT.
 
     A word's weight is how many times its own vector it adds, and its share is how much of the result comes
-    from it. Additive models give every known word the weight 1. For FCT and Tree-FCT, the word's tag and the
-    features that bear most on its weight are shown too.
+    from it. Additive models give every known word the weight 1, and domain its part of the text's pieces.
+    For FCT and Tree-FCT, the word's tag and the features that bear most on its weight are shown too.
 
     \b
     Example:

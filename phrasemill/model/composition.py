@@ -58,4 +58,7 @@ def add_rows(
             own_rows, own_weights = rows[positions], weights[positions][:, None]  # [texts, (1,) words]
             for first in range(0, len(texts), step):
                 here = slice(first, first + step)
-                out[texts[here]] += (own_weights[here] @ table.take(own_rows[here], axis=0))[:, 0]
+                parts = table.take(own_rows[here], axis=0)
+                # NumPy multiplies by a 1 × 1 matrix without BLAS, and slowly.
+                sums = own_weights[here] * parts if parts.shape[1] == 1 else own_weights[here] @ parts
+                out[texts[here]] += sums[:, 0]

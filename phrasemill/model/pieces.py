@@ -129,7 +129,7 @@ class PieceTokenizer:
         return PieceTokenizer, (self._pieces, self._table)
 
     def rows(self, texts: Sequence[str]) -> tuple[Integers, Integers]:
-        """Text `t` is the sum of the rows `ids[offsets[t] : offsets[t + 1]]`. Only a blank text has none."""
+        """Text `t` has the rows `ids[offsets[t] : offsets[t + 1]]`. Only a blank text has none."""
         ordinary, unusual = self._sorted(texts)
         ids, offsets = self._engine.tokenizer.tokenize(ordinary)
         spelt, edges = self._spelt([*unusual.values()])
@@ -137,16 +137,14 @@ class PieceTokenizer:
         merged = np.insert(ids.astype(np.int64), offsets[holders], spelt)
         return merged, offsets + np.searchsorted(holders, np.arange(len(offsets)))
 
-    def sums(self, texts: Sequence[str], normalize: bool) -> Floats:
+    def means(self, texts: Sequence[str], normalize: bool) -> Floats:
         ordinary, unusual = self._sorted(texts)
         vectors = self._engine.encode(ordinary, normalize=normalize)
-        if not normalize:
-            # The engine gives means, and not what it divided by.
-            vectors *= np.diff(self._engine.tokenizer.tokenize(ordinary)[1]).astype(np.float32)[:, None]
         if unusual:
-            sums = vectors[[*unusual]]
-            add_rows(self._table, *self._spelt([*unusual.values()]), sums)
-            vectors[[*unusual]] = scale_to_unit(sums) if normalize else sums
+            (rows, offsets), own = self._spelt([*unusual.values()]), vectors[[*unusual]]
+            add_rows(self._table, rows, offsets, own)
+            own /= np.maximum(np.diff(offsets), 1)[:, None]
+            vectors[[*unusual]] = scale_to_unit(own) if normalize else own
         return vectors
 
     @cached_property

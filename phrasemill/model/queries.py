@@ -3,27 +3,23 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
-from struct import Struct
+from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from phrasemill.model.chunks import END, NEEDS_CONTEXT, SEPARATOR, Chunks, Codes
+from phrasemill.model.chunks import UNKNOWN as UNKNOWN
 from phrasemill.model.file_keys import FileKeys, spaced
 from phrasemill.text.normalization import normalize
-from phrasemill.text.tokenizer import SPLIT_WORDS, depends_on_context, name_parts, tokenize
+from phrasemill.text.tokenizer import depends_on_context, name_parts, tokenize
 from phrasemill.text.trees import Sentence
 from phrasemill.text.vocabulary import Vocabulary
 
-UNKNOWN = -1
-_END, _NEEDS_CONTEXT, _FIRST_UNKNOWN = -2, -3, -4
-_SEPARATOR = "\0"
-_MOST_CACHED, _MOST_UNKNOWN_CHARACTERS = 1 << 18, 1 << 22
-_LONGEST_CACHED = 40
 _UNIVERSAL_TAGS = frozenset(["NOUN", "PROPN", "ADJ", "VERB", "ADV", "ADP", "DET", "NUM", "PRON", "CCONJ"])
 _UNCAPITALISED = re.compile(r"(?<![\w.&])[a-z]+\.(?!\S)")
-_pack = Struct("=q").pack
+_TEXTS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -62,53 +58,19 @@ class Batch(NamedTuple):
         return np.searchsorted(np.flatnonzero(self.words < 0), self.offsets)
 
 
-class _Chunks(dict[str, bytes]):
-    """The packed codes of each stretch between spaces, which spare most tokenising.
-
-    Each unknown token has a negative code of its own, so that a batch can name them.
-    """
-
-    def __init__(self, coder: "Coder") -> None:
-        super().__init__({_SEPARATOR: _pack(_END)})
-        self._coder, self._new_codes, self._unknown_characters = coder, count(_FIRST_UNKNOWN, -1), 0
-        self.unknown: dict[int, str] = {}
-
-    @property
-    def is_full(self) -> bool:
-        return len(self) > _MOST_CACHED or self._unknown_characters > _MOST_UNKNOWN_CHARACTERS
-
-    def __missing__(self, chunk: str) -> bytes:
-        tokens = self._coder.chunk_tokens(chunk)
-        packed = _pack(_NEEDS_CONTEXT) if tokens is None else b"".join(map(self.packed, tokens))
-        if len(chunk) <= _LONGEST_CACHED:
-            self[chunk] = packed
-        return packed
-
-    def packed(self, token: str) -> bytes:
-        if (code := self._coder.code(token)) == UNKNOWN:
-            code = next(self._new_codes)
-            self.unknown[code] = token
-            self._unknown_characters += len(token) + 8
-        return _pack(code)
-
-
 class Coder:
     """Splits texts by the corpus's rules, and looks their tokens up."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self._chunks = vocabulary, _Chunks(self)
+        self._vocabulary = vocabulary
         self._file_keys = vocabulary if isinstance(vocabulary, FileKeys) else None
+        self._chunks: Chunks | None = None
 
     def __reduce__(self) -> tuple[type, tuple[Vocabulary]]:
         return Coder, (self._vocabulary,)
 
-    def chunk_tokens(self, chunk: str) -> Sequence[str] | None:
+    def _chunk_tokens(self, chunk: str) -> Sequence[str] | None:
         """None if they depend on the rest of the text."""
-        is_plain = (
-            chunk.isascii() and (chunk.isalpha() or chunk.isdigit()) and chunk.lower() not in SPLIT_WORDS
-        )
-        if is_plain and self._file_keys is None:
-            return (chunk,)
         tokens = tokenize(chunk)
         if depends_on_context(tokens) or self._may_be_read_otherwise(chunk, tokens):
             return None
@@ -174,38 +136,42 @@ class Coder:
         return [[*batch.unknown[start:end]] for start, end in pairwise(batch.unknown_offsets().tolist())]
 
     def batch(self, texts: Sequence[Text]) -> Batch:
-        if self._chunks.is_full:
-            self._chunks = _Chunks(self)  # Not emptied, because another thread may be using it.
         chunks = self._chunks
-        raw, not_raw = cast("Sequence[str]", texts), []
-        if set(map(type, texts)) != {str}:
-            not_raw = [row for row, text in enumerate(texts) if not isinstance(text, str)]
-            raw = [text if isinstance(text, str) else "" for text in texts]
-        # The whole batch is split and looked up as one string, so that no Python code runs for a text.
-        joined = f" {_SEPARATOR} ".join([*raw, ""])
-        if joined.count(_SEPARATOR) > len(texts):
-            return self.batch([_without_separator(text) for text in texts])
-        codes = np.frombuffer(b"".join(map(chunks.__getitem__, joined.split())), np.int64)
-        if not_raw or _NEEDS_CONTEXT in codes:
-            codes = self._recode(texts, codes, not_raw, chunks)
-        is_end = codes == _END
+        if chunks is None or chunks.is_full:
+            # A full one is not emptied, because another thread may be using it.
+            chunks = self._chunks = Chunks(
+                self._chunk_tokens, self.code, None if self._file_keys else self._vocabulary.index
+            )
+        starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
+        codes = np.concatenate([self._codes(texts[at : at + _TEXTS_AT_ONCE], chunks) for at in starts])
+        is_end = codes == END
         offsets = np.zeros(len(texts) + 1, np.int64)
         offsets[1:] = is_end.nonzero()[0] - np.arange(len(texts))
         words = codes[~is_end]
         unknown = [*map(chunks.unknown.__getitem__, words[words < 0].tolist())]
-        return Batch(texts, np.maximum(words, UNKNOWN), offsets, unknown)
+        return Batch(texts, np.maximum(words, UNKNOWN, dtype=np.int64), offsets, unknown)
 
-    def _recode(
-        self, texts: Sequence[Text], codes: NDArray[np.int64], rows: list[int], chunks: _Chunks
-    ) -> NDArray[np.int64]:
-        """Code whole, from their tokens, the texts of `rows` and those with a chunk that needs context."""
-        ends = np.flatnonzero(codes == _END)
-        unsettled = np.searchsorted(ends, np.flatnonzero(codes == _NEEDS_CONTEXT)).tolist()
-        edges, pieces, done = [-1, *ends.tolist()], [], 0
-        for row in sorted({*rows, *unsettled}):
-            pieces += [codes[done : edges[row] + 1].tobytes(), *map(chunks.packed, self.tokens(texts[row]))]
+    def _codes(self, texts: Sequence[Text], chunks: Chunks) -> Codes:
+        """Each text's are followed by END."""
+        raw, not_raw = cast("Sequence[str]", texts), []
+        if set(map(type, texts)) != {str}:
+            not_raw = [row for row, text in enumerate(texts) if not isinstance(text, str)]
+            raw = [text if isinstance(text, str) else "" for text in texts]
+        # They are split and looked up as one string, so that no Python code runs for a text.
+        joined = f" {SEPARATOR} ".join([*raw, ""])
+        if joined.count(SEPARATOR) > len(texts):
+            return self._codes([_without_separator(text) for text in texts], chunks)
+        codes = chunks.of_text(joined)
+        if not not_raw and NEEDS_CONTEXT not in codes:
+            return codes
+        # Texts of tokens, and those with a chunk that needs context, are coded whole.
+        ends = np.flatnonzero(codes == END)
+        unsettled = np.searchsorted(ends, np.flatnonzero(codes == NEEDS_CONTEXT)).tolist()
+        edges, parts, done = [-1, *ends.tolist()], [], 0
+        for row in sorted({*not_raw, *unsettled}):
+            parts += [codes[done : edges[row] + 1], chunks.of_tokens(self.tokens(texts[row]))]
             done = edges[row + 1]
-        return np.frombuffer(b"".join([*pieces, codes[done:].tobytes()]), np.int64)
+        return np.concatenate([*parts, codes[done:]])
 
 
 def check_text(text: object) -> None:
@@ -224,7 +190,7 @@ def as_list(texts: Text | Iterable[Text]) -> list[Any]:
 
 def _without_separator(text: Text) -> Text:
     """Another character that normalising removes takes its place."""
-    return text.replace(_SEPARATOR, "\1") if isinstance(text, str) else text
+    return text.replace(SEPARATOR, "\1") if isinstance(text, str) else text
 
 
 def encode_words(

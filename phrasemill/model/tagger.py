@@ -1,20 +1,21 @@
 """Tags and heads for FCT: the caller's where given, and otherwise found without a parser."""
 
-from functools import lru_cache
-from itertools import pairwise
-
 import numpy as np
+from numpy.typing import NDArray
 
 from phrasemill.model.queries import Batch, Phrase
-from phrasemill.text.features import TAGS, Phrases, tag_codes
-from phrasemill.text.heads import NOUN_TAGS, head_of_flat_phrase
+from phrasemill.text.features import TAGS, Integers, Phrases, tag_codes
+from phrasemill.text.heads import NOUN_TAGS
 from phrasemill.text.trees import Sentence
 from phrasemill.text.vocabulary import Vocabulary
 
 # Most words too rare for a vocabulary are names.
 _UNKNOWN_TAG = "NNP"
-_LONGEST_CACHED = 16
-_SUBJECTS, _FINITE, _OPENERS = {*NOUN_TAGS, "PRP", "EX"}, {"VBZ", "VBD", "VBP", "MD"}, {"IN", "TO", "VB"}
+_NOUNS = np.isin(TAGS, [*NOUN_TAGS])
+_PREPOSITIONS = np.isin(TAGS, ["IN", "TO"])
+_SUBJECTS = np.isin(TAGS, [*NOUN_TAGS, "PRP", "EX"])
+_FINITE = np.isin(TAGS, ["VBZ", "VBD", "VBP", "MD"])
+_OPENERS = np.isin(TAGS, ["IN", "TO", "VB"])
 
 
 class Tagger:
@@ -23,7 +24,7 @@ class Tagger:
     def __init__(self, vocabulary: Vocabulary, clauses: bool = False) -> None:
         """Without `clauses`, every text is taken for a noun phrase."""
         self._clauses = clauses
-        self._commonest = tag_codes([*vocabulary.tags, _UNKNOWN_TAG]).astype(np.uint8)
+        self._commonest = tag_codes([*vocabulary.tags, _UNKNOWN_TAG]).astype(np.intp)
 
     def tag(self, batch: Batch) -> Phrases:
         tags = self._commonest[batch.words]
@@ -35,29 +36,32 @@ class Tagger:
                     tags[edges[row] : edges[row + 1]] = tag_codes(text.tags)
                 if (head := given_head(text)) is not None:
                     given_heads[row] = head
-        sequence = tags.tobytes()
-        heads = np.array(
-            [_head(sequence[start:end], self._clauses) for start, end in pairwise(edges)], np.int64
-        )
+        heads = _heads(tags, batch.offsets, self._clauses)
         heads[list(given_heads)] = list(given_heads.values())
         return Phrases(batch.words, tags, batch.offsets, heads)
 
 
-def _head(tags: bytes, clauses: bool) -> int:
-    return (_cached_head if len(tags) <= _LONGEST_CACHED else _cached_head.__wrapped__)(tags, clauses)
+def _heads(tags: Integers, offsets: Integers, clauses: bool) -> NDArray[np.int64]:
+    """The last noun before any preposition that follows a noun, or else the last word.
 
+    With `clauses`, an opening preposition or bare verb comes first, and then a finite verb after a subject.
+    """
 
-# Short phrases keep to a few thousand sequences of tags.
-@lru_cache(maxsize=1 << 14)
-def _cached_head(codes: bytes, clauses: bool) -> int:
-    tags = [TAGS[code] for code in codes]
+    def places(wanted: NDArray[np.bool_]) -> NDArray[np.intp]:
+        return np.append(np.flatnonzero(wanted[tags]), len(tags))
+
+    def first(wanted: NDArray[np.bool_], starts: Integers) -> NDArray[np.intp]:
+        found = places(wanted)
+        return found[np.searchsorted(found, starts)]
+
+    starts, ends, nouns = offsets[:-1], offsets[1:], places(_NOUNS)
+    first_noun = nouns[np.searchsorted(nouns, starts)]
+    last_noun = nouns[np.searchsorted(nouns, np.minimum(first(_PREPOSITIONS, first_noun), ends)) - 1]
+    heads = np.where(first_noun < ends, last_noun, ends - 1)
     if clauses:
-        after_subject = False
-        for position, tag in enumerate(tags):
-            if tag in (_FINITE if after_subject else _OPENERS if position == 0 else ()):
-                return position
-            after_subject = after_subject or tag in _SUBJECTS
-    return head_of_flat_phrase(tags)
+        verb = first(_FINITE, first(_SUBJECTS, starts))
+        heads = np.where(first(_OPENERS, starts) == starts, starts, np.where(verb < ends, verb, heads))
+    return np.asarray(heads - starts, np.int64)
 
 
 def given_head(text: Phrase | Sentence) -> int | None:

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pyarrow
 import pytest
@@ -6,8 +8,9 @@ from hypothesis import strategies as st
 
 import phrasemill
 from phrasemill import Phrase
+from phrasemill.model import chunks
 from phrasemill.model.folder import read_model, save_model
-from phrasemill.model.queries import encode_words
+from phrasemill.model.queries import Coder, encode_words
 from phrasemill.text import features, tokenizer
 from phrasemill.text.brackets import read_trees
 from phrasemill.text.normalization import normalize
@@ -241,3 +244,20 @@ def test_a_table_is_never_read_as_its_headings(additive):
         with pytest.raises(TypeError, match="pass one column"):
             additive.match(["red"], texts)
     assert_close(additive.encode(table["war"]), vectors_of("red", "car", "ice"))
+
+
+CHUNKS = [*PIECES, *SPACES, *'(")",;:  ', "Mr", "fig", "etc", "12", "gonna", "Zq", "x" * 7, "a-b-c", "\ud800"]
+
+
+@pytest.mark.parametrize("bits", [2, 18])
+@given(texts=st.lists(st.lists(st.sampled_from(CHUNKS)).map("".join), max_size=4))
+@example(texts=["x" * 15, "x" * 16, "x" * 17, "x" * 14 + "é", "war, war. (war) (cannot), Mr. no. 12.", "\0"])
+def test_a_long_batch_is_coded_as_each_text_is_alone(bits, texts):
+    expected = [Coder(VOCABULARY).tokens(text) for text in texts] * 2
+    tokens, coder = [token for own in expected for token in own], Coder(VOCABULARY)
+    with patch.multiple(chunks._ArrayTable, SHORTEST_TEXT=0, _BITS=bits):
+        for _ in ("met", "remembered"):
+            batch = coder.batch(texts * 2)
+            assert batch.words.tolist() == [*map(coder.code, tokens)]
+            assert np.diff(batch.offsets).tolist() == [*map(len, expected)]
+            assert batch.unknown == [token for token in tokens if coder.code(token) < 0]

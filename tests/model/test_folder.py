@@ -51,7 +51,7 @@ def test_weights_are_read_only_and_mapped_on_request(folder, mapped):
 
 def test_saving_twice_gives_the_same_readable_files(tmp_path):
     first, second = (save_toy(tmp_path / place / "toy", "fct") for place in "ab")
-    assert sorted(path.name for path in first.iterdir()) == sorted(FILES)
+    assert sorted(path.name for path in first.iterdir()) == sorted([*FILES, "abbreviations.json"])
     assert all((first / name).read_bytes() == (second / name).read_bytes() for name in FILES)
     assert len({(first / name).stat().st_mode for name in FILES}) == 1
 

@@ -52,28 +52,28 @@ def model(folder):
     return phrasemill.load(folder)
 
 
-def total(*pieces):
-    return VECTORS[[VOCABULARY.index[piece] for piece in pieces]].sum(axis=0)
+def mean(*pieces):
+    return VECTORS[[VOCABULARY.index[piece] for piece in pieces]].mean(axis=0)
 
 
 def assert_close(found, expected):
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5)
 
 
-def test_a_text_is_the_sum_of_its_words_or_their_longest_pieces(model):
+def test_a_text_is_the_mean_of_its_words_or_their_longest_pieces(model):
     found = model.encode(["Red WARSHIPS.", "cár", "women’s", "", " \n\u200b"])
     assert_close(
         found[:3],
-        [total("red", "wars", "##h", "##i", "##p", "##s", "."), total("car"), total("women", "'", "s")],
+        [mean("red", "wars", "##h", "##i", "##p", "##s", "."), mean("car"), mean("women", "'", "s")],
     )
     assert not found[3:].any()
     assert model.encode([]).shape == (0, DIMENSION)
 
 
-def test_rows_are_those_that_encode_sums(model):
-    texts = ["the costing of 😀 fuel", "", "\u0301", *ODD_TEXTS]
+def test_rows_are_those_that_encode_averages(model):
+    texts = ["the costing of 😀 fuel", "war", "\u0301", *ODD_TEXTS]
     rows, offsets = TOKENIZER.rows(texts)
-    assert_close(model.encode(texts), [VECTORS[own].sum(axis=0) for own in np.split(rows, offsets[1:-1])])
+    assert_close(model.encode(texts), [VECTORS[own].mean(axis=0) for own in np.split(rows, offsets[1:-1])])
 
 
 def test_any_string_has_a_vector_of_its_own(model):
@@ -91,7 +91,7 @@ def test_only_a_blank_text_has_no_vector(model, text):
 
 def test_a_long_document_is_read_to_its_end(model):
     vector = model.encode("war " * 50_000 + "car " * 50_000)
-    np.testing.assert_allclose(vector / 50_000, total("war", "car"), atol=2e-3)
+    np.testing.assert_allclose(vector, mean("war", "car"), atol=1e-3)
 
 
 @given(
@@ -128,11 +128,11 @@ def test_a_word_that_is_spelt_is_reported_and_explained_whole(model):
     assert model.unknown_words("Red costing 😀") == ["costing", "😀"]
     red, costing = model.explain("Red costing")
     assert [(part.token, part.known, part.weight) for part in (red, costing)] == [
-        ("red", True, 1),
-        ("costing", False, 1),
+        ("red", True, pytest.approx(1 / 3)),
+        ("costing", False, pytest.approx(2 / 3)),
     ]
-    whole = total("red", "cost", "##ing")
-    assert costing.share == pytest.approx(total("cost", "##ing") @ whole / (whole @ whole), rel=1e-4)
+    whole = mean("red", "cost", "##ing")
+    assert costing.share == pytest.approx(2 / 3 * mean("cost", "##ing") @ whole / (whole @ whole), rel=1e-4)
     assert model.explain("") == []
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from phrasemill.model.composition import compose
 from phrasemill.model.queries import Batch, Coder, Text
 from phrasemill.model.search import scale_to_unit
-from phrasemill.model.spelling import add_spelt, spelt_vectors
+from phrasemill.model.spelling import SpeltWords, spelt_vectors
 from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.features import Phrases
 from phrasemill.text.vocabulary import Vocabulary
@@ -49,6 +49,7 @@ class Additive:
         composition: Composition = None,
     ) -> None:
         self.tensors, self.vocabulary, self.coder = tensors, vocabulary, Coder(vocabulary)
+        self._spelt = SpeltWords(tensors) if "spelling_keys" in tensors else None
 
     @staticmethod
     def shapes(tensors: Tensors, words: int, dimension: int) -> Shapes:
@@ -81,8 +82,8 @@ class Additive:
                 vectors[start : start + batch_size],
             )
             self.compose(batch, out)
-            if batch.unknown and "spelling_keys" in self.tensors:
-                add_spelt(self.tensors, batch, out)
+            if batch.unknown and self._spelt:
+                self._spelt.add(batch, out)
         return scale_to_unit(vectors) if normalize else vectors
 
     def parts(self, text: Text) -> tuple[Floats, Parts]:

@@ -1,4 +1,4 @@
-"""One table of words and word pieces, which spell any string. model2vec's engine sums its rows."""
+"""One table of words and word pieces, which spell any string. model2vec's engine averages its rows."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -46,7 +46,7 @@ class PieceCoder:
 
 class Pieces(Additive):
     kind = "pieces"
-    description = "A text's vector is the sum of the rows of its words, or of the pieces that spell them."
+    description = "A text's vector is the mean of the rows of its words, or of the pieces that spell them."
     version = 2
     unlike_model2vec = ""
     needs_known_words = False
@@ -73,11 +73,15 @@ class Pieces(Additive):
 
     def encode(self, texts: Sequence[Text], batch_size: int, normalize: bool) -> Floats:
         """The engine holds one text's pieces at a time, so batches would only add a copy."""
-        return self._tokenizer.sums(_as_strings(texts), normalize)
+        return self._tokenizer.means(_as_strings(texts), normalize)
 
     def parts(self, text: Text) -> tuple[Floats, Parts]:
-        vectors = self._tokenizer.sums(self.coder.words(text), normalize=False)
-        return vectors, Parts(vectors)
+        words = self.coder.words(text)
+        vectors, sizes = (
+            self._tokenizer.means(words, normalize=False),
+            np.diff(self._tokenizer.rows(words)[1]),
+        )
+        return vectors, Parts(vectors * (sizes / max(sizes.sum(), 1)).astype(np.float32)[:, None])
 
 
 def _as_strings(texts: Sequence[Text]) -> Sequence[Any]:

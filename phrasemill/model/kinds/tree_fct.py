@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from phrasemill.model.composition import compose
+from phrasemill.model.composition import add_rows
 from phrasemill.model.kinds.additive import Additive, Parts, Shapes
 from phrasemill.model.queries import Batch
 from phrasemill.model.tagger import Tagger
@@ -12,6 +12,9 @@ from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.features import Phrases
 from phrasemill.text.tree_features import FREQUENCY_BANDS, Memberships, TreeFeatures
 from phrasemill.text.vocabulary import Vocabulary
+
+# So many words' features stay in the processor's cache.
+_WORDS_AT_ONCE = 4096
 
 
 class TreeWeights:
@@ -31,9 +34,15 @@ class TreeWeights:
 
     def of(self, phrases: Phrases) -> Floats:
         """The softmax of the words' feature sums, scaled so that a phrase's known words average 1."""
-        rows = self.features.rows(phrases.words, phrases.tags, Memberships.of(phrases))
+        members, sums = Memberships.of(phrases), np.empty(len(phrases.words), np.float32)
+        for start in range(0, len(sums), _WORDS_AT_ONCE):
+            part = slice(start, start + _WORDS_AT_ONCE)
+            rows = self.features.rows(
+                phrases.words, phrases.tags, Memberships(*(own[part] for own in members))
+            )
+            sums[part] = self.table.take(rows).sum(axis=0)
         known, lengths = phrases.words >= 0, np.diff(phrases.offsets)
-        masses = np.exp(self.table[rows].sum(axis=0), dtype=np.float64) * known
+        masses = np.exp(sums, dtype=np.float64) * known
         phrase = np.repeat(np.arange(len(lengths)), lengths)
         counts, totals = np.bincount(phrase, known), np.bincount(phrase, masses)
         return np.asarray(masses * (counts / np.maximum(totals, 1e-300))[phrase], np.float32)
@@ -60,7 +69,7 @@ class TreeFct(Additive):
 
     def compose(self, batch: Batch, out: Floats) -> None:
         weights = self._weights.of(self._tagger.tag(batch))
-        compose(self.tensors["input"], batch, weights[:, None].__getitem__, out)
+        add_rows(self.tensors["input"], batch.words, batch.offsets, out, weights)
 
     def weighted(self, batch: Batch, vectors: Floats) -> Parts:
         tree, tagged, known, parts = self._weights, self._tagger.tag(batch), batch.words >= 0, vectors.copy()
