@@ -23,6 +23,7 @@ FormatName = Literal[
     "mediawiki",
     "wikiextractor",
     "cirrussearch",
+    "trec",
     "gigaword",
     "vertical",
     "ukwac-text",

@@ -111,6 +111,12 @@ SAMPLES = {
         ),
         _BOTH,
     ),
+    "trec": (
+        f"<DOC>\n<DOCNO> FT1-1 </DOCNO>\n<DATE>910514</DATE>\n<TEXT>\n{FIRST}\n</TEXT>\n</DOC>\n"
+        "<doc><docno>2</docno><title>Fish &amp; chips</title>"
+        "<text><P>Hot.</P><P>Or <F P=1>not.</P></text></doc>\n",
+        [("raw", FIRST), ("raw", "Fish & chips\nHot.\nOr not.")],
+    ),
     "gigaword": (
         '<DOC id="N_1" type="story" >\n<HEADLINE>\nCafé opens\n</HEADLINE>\n<DATELINE>\nOBAN\n</DATELINE>\n'
         f"<TEXT>\n<P>\n{FIRST[:30]}\n{FIRST[31:]}\n</P>\n"
