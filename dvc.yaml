@@ -354,7 +354,7 @@ stages:
         - results/curves/${item}.csv
 
   benchmarks:
-    desc: Fetch the benchmarks, trying again those that could not be reached
+    desc: Fetch the benchmarks and the jobs' teacher, trying again what could not be reached
     cmd: exec phrasemill stage benchmarks
     always_changed: true
     deps:
@@ -362,8 +362,13 @@ stages:
     params:
       - evaluation.tasks
       - evaluation.pairs
+      - evaluation.matching
+      - evaluation.search
+      - evaluation.teacher_words
+      - domain.teacher
     outs:
       - data/benchmarks
+      - data/job-teacher.json
 
   yardstick:
     foreach: ${yardsticks}
@@ -529,12 +534,47 @@ stages:
       - extra_dimensions
       - peers
       - yardsticks
-      - evaluation
+      - evaluation.tasks
+      - evaluation.pairs
+      - evaluation.extra_rows
+      - evaluation.analyses
+      - evaluation.neighbours_of
+      - evaluation.plf_words
       - finishing
       - parser
       - vocabulary.held_out
     outs:
       - results/scores
+
+  jobs:
+    desc: Score the models and the baselines on your own matching and search jobs
+    cmd: exec phrasemill stage jobs
+    deps:
+      - data/fingerprints/jobs.json
+      - data/weights
+      - data/supervised
+      - data/inventory
+      - data/job-teacher.json
+    params:
+      - word_models
+      - controls
+      - phrase_models
+      - tree_models
+      - domain_models
+      - own_models
+      - count_models
+      - extra_seeds
+      - extra_dimensions
+      - peers
+      - yardsticks
+      - evaluation.matching
+      - evaluation.search
+      - evaluation.teacher_words
+      - supervised.pairs
+      - training.device
+      - domain.bfloat16
+    outs:
+      - results/jobs
 
   package:
     desc: Give each model its phrase inventory and its card
@@ -546,6 +586,7 @@ stages:
       - data/inventory
       - data/supervised
       - results/scores
+      - results/jobs
     params:
       - word_models
       - controls
@@ -575,6 +616,7 @@ stages:
       - data/vocabulary/manifest.json
       - data/supervised
       - results/scores
+      - results/jobs
       - results/perplexity.json
       - results/curves
     params:

@@ -51,7 +51,7 @@ count_models: []  # dual-space is a supervised baseline
 extra_seeds: []  # train the word models again with each of these seeds
 extra_dimensions: []  # train fct.start again at these sizes, for the RNN rows and the dimensions study
 peers: []  # gensim's skipgram, cbow, fasttext; needs the peers extra
-yardsticks: []  # minilm is a transformer; needs the peers extra
+yardsticks: []  # minilm is a transformer, shown for scale
 
 trees:
   unary: collapse  # collapse unary chains, or keep each link as a node one level taller
@@ -148,6 +148,9 @@ supervised:
   corpus_phrases: 20000  # corpus phrases that fct-joint and rae train on; null is all, in each epoch
 
 evaluation:
+  matching: {}  # your own job: {NAME: {matches: known.csv, dictionary: terms.csv}}; see docs/jobs.md
+  search: {}  # {NAME: BEIR_FOLDER}, or {NAME: {documents: docs/, queries: FILE, qrels: FILE}}
+  teacher_words: 3000000  # the teacher is a baseline on jobs of at most this many words
   tasks: [men, wss, wsr, rg, ap, esslli, an, simlex, bird, turney5, turney10, semeval, ppdb, sick-r, sick-e, msrvid, onwn1, onwn2, sst, stsb, men-dev, ppdb-dev, sick-dev, sst-dev, stsb-dev]  # tune only on those that end in -dev
   pairs: {}  # your own rated pairs: {NAME: rated.csv} is scored like a task
   extra_rows: [sif]  # other ways to make sentence vectors: sif, pv-dbow, plf
@@ -165,6 +168,7 @@ gate:
   models: []  # the models that must pass; [] means all
   tasks: [men-dev, stsb-dev]  # benchmarks to compare releases on
   pairs: []  # files of your own rated pairs to compare releases on
+  jobs: null  # those of evaluation.matching and evaluation.search to compare on; null means all
   max_mean_loss: 1.0  # reject if the mean score falls by more points than this, beyond noise
   max_task_loss: 3.0  # the same limit for the score on any one task
   min_overlap: 0.8  # reject if queries find a smaller share of their 10 neighbours in the base's index

@@ -12,7 +12,7 @@ from phrasemill.model.kinds.additive import Composition
 from phrasemill.model.model import Model
 from phrasemill.records import code_of
 from phrasemill.records.models import FINISHED, SIF, ModelRecord
-from phrasemill.settings.evaluation import EvaluationSettings
+from phrasemill.settings.evaluation import BenchmarkSettings
 from phrasemill.settings.parsing import ParserSettings
 from phrasemill.settings.training import FinishingSettings
 from phrasemill.training.own.source import import_class
@@ -21,7 +21,7 @@ from phrasemill.workspace import layout
 
 @dataclass(frozen=True)
 class RowSetup:
-    chosen: EvaluationSettings
+    chosen: BenchmarkSettings
     finishing: FinishingSettings
     parser: ParserSettings
     held_out: float

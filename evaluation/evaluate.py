@@ -1,7 +1,7 @@
 """The `evaluate` stage: every listed model and baseline on every listed task, and the analyses."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
@@ -10,14 +10,14 @@ from phrasemill.evaluation import analyses
 from phrasemill.evaluation.benchmark_store import read_benchmarks
 from phrasemill.evaluation.encoders import RowSetup, open_encoder, rows_of
 from phrasemill.evaluation.encoding_cost import sentences_of, timed_encoding
-from phrasemill.evaluation.findings import SCORES, Findings, write_findings
+from phrasemill.evaluation.findings import Findings, write_findings
 from phrasemill.evaluation.loading import named_tasks
 from phrasemill.evaluation.scoring import Row, score_with_means
 from phrasemill.evaluation.yardstick.stored import StoredEncoder
 from phrasemill.model.folder import read_settings
 from phrasemill.records.models import LENGTHS_COMPARED, MODELS, THIS_RUN, ModelRecord
 from phrasemill.records.tasks import TASKS
-from phrasemill.settings.evaluation import EvaluationSettings
+from phrasemill.settings.evaluation import BenchmarkSettings
 from phrasemill.settings.models import ModelLists
 from phrasemill.settings.parsing import ParserSettings
 from phrasemill.settings.training import FinishingSettings
@@ -26,7 +26,7 @@ from phrasemill.workspace import layout
 
 def run(
     lists: ModelLists,
-    chosen: EvaluationSettings,
+    chosen: BenchmarkSettings,
     finishing: FinishingSettings,
     parser: ParserSettings,
     held_out: float,
@@ -35,14 +35,13 @@ def run(
     tasks = named_tasks((name for name in TASKS if name in chosen.tasks), chosen.pairs)
     benchmarks = read_benchmarks(layout.BENCHMARKS)
     sentences = sentences_of(tasks.values(), benchmarks)
-    records = [record for record in (*lists.records, *chosen.records) if record.encoder]
-    remarks = [*filter(None, map(_origin, lists.models))]
-    records = [record for record in records if not why_not_run(record.name)]
+    not_run = {name: reason for name in lists.models if (reason := why_not_run(name))}
+    records = [one for one in (*lists.records, *chosen.records) if one.encoder and one.name not in not_run]
     records = [record for record in records if sentences or chosen.pairs or not record.sentences_only]
     records.sort(key=lambda record: record.family != THIS_RUN)
-    scores, means = score_with_means(_announced_rows(records, setup), tasks, benchmarks)
+    scores, means = score_with_means(_announced_rows(records if tasks else [], setup), tasks, benchmarks)
 
-    lengths = None
+    lengths, remarks = None, []
     if "lengths" in chosen.analyses and set(LENGTHS_COMPARED) <= set(lists.models):
         lengths = analyses.compare_lengths(*(open_encoder(MODELS[name], setup) for name in LENGTHS_COMPARED))
     elif "lengths" in chosen.analyses:
@@ -57,20 +56,15 @@ def run(
         neighbours=_neighbours(records, setup) if "neighbours" in chosen.analyses else {},
         example=analyses.example_sentence(open_dataset(layout.PARSED, schemas.PARSED)),
         remarks=remarks,
+        not_run=not_run,
+        teachers=_teachers(name for name in lists.models if name not in not_run),
     )
-    write_findings(SCORES, findings)
+    write_findings(layout.SCORES, findings)
 
 
-def _origin(model: str) -> str | None:
-    """What a reader must know of a model before its scores."""
-    if reason := why_not_run(model):
-        return f"{model} was not run: {reason}."
-    info = read_settings(layout.WEIGHTS / model)["info"]
-    if teacher := info.get("teacher"):
-        return (
-            f"{model} was taught by {teacher['name']}, which learnt from other text, so it is never ranked."
-        )
-    return f"{model} had no teacher." if "teacher" in info else None
+def _teachers(models: Iterable[str]) -> dict[str, str | None]:
+    infos = {name: read_settings(layout.WEIGHTS / name)["info"] for name in models}
+    return {name: (info["teacher"] or {}).get("name") for name, info in infos.items() if "teacher" in info}
 
 
 def _announced_rows(records: Sequence[ModelRecord], setup: RowSetup) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""`results/scores`: everything that the `evaluate` stage hands to the report."""
+"""`results/scores` and `results/jobs`: what the `evaluate` and `jobs` stages hand to the report."""
 
 import json
 from pathlib import Path
@@ -7,12 +7,11 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation.jobs.scores import JobScores
 from phrasemill.evaluation.scores import Mean, TaskScores
 from phrasemill.storage.files import write_json
 from phrasemill.text.trees import Sentence
-from phrasemill.workspace import layout
 
-SCORES = layout.SCORES
 VERSION = 1
 _FILE = "scores.json"
 
@@ -47,6 +46,21 @@ class Findings(BaseModel, frozen=True):
     neighbours: dict[str, dict[str, list[str]]] = {}  # by query, then by model
     example: Sentence | None = None
     remarks: list[str] = []
+    not_run: dict[str, str] = {}  # the reason, by model
+    teachers: dict[str, str | None] = {}  # of the models that can have one
+
+
+class _Jobs(BaseModel, frozen=True):
+    version: int = VERSION
+    jobs: list[JobScores]
+
+
+def write_job_scores(folder: Path, jobs: list[JobScores]) -> None:
+    write_json(folder / _FILE, _Jobs(jobs=jobs).model_dump(mode="json"))
+
+
+def read_job_scores(folder: Path) -> list[JobScores]:
+    return read_scores(folder / _FILE, _Jobs, VERSION).jobs if folder.exists() else []
 
 
 def write_findings(folder: Path, findings: Findings) -> None:

@@ -44,16 +44,16 @@ def is_number(cell: str) -> bool:
     return parse_number(cell) is not None or any(grouped.fullmatch(cell) for grouped in _GROUPED.values())
 
 
-def _words(name: str | None) -> str:
+def heading_words(name: str | None) -> str:
     return _WORD_EDGE.sub(" ", name or "").lower()
 
 
 def names_rating(name: str | None) -> bool:
-    return bool(_RATING_NAME.search(_words(name)))
+    return bool(_RATING_NAME.search(heading_words(name)))
 
 
 def names_other_numbers(name: str | None) -> bool:
-    words = _words(name)
+    words = heading_words(name)
     # The mean of the ratings is a rating, and their number is none.
     return bool(_NO_RATING.search(words.replace("ratings", "") if _MEAN.search(words) else words))
 
@@ -73,7 +73,7 @@ def choose_columns(place: str, columns: Sequence[Column]) -> Sequence[Column]:
     """The two texts and the rating. Nothing is guessed: a doubt is an error, at `place`."""
     used = [column for column in columns if any(column.cells)]
     numbers = [c for c in used if 2 * sum(map(is_number, c.cells[:1000])) > len(c.cells[:1000])]
-    texts = [c for c in used if c not in numbers and not _NO_TEXT.search(_words(c.name))]
+    texts = [c for c in used if c not in numbers and not _NO_TEXT.search(heading_words(c.name))]
     if len(texts) > 2 and len(used) > 3:
         texts = [column for column in texts if TEXT_NAME.fullmatch(column.name or "")]
     ratings = [c for c in numbers if not names_other_numbers(c.name) and not _numbers_the_rows(c, used[0])]

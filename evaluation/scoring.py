@@ -126,7 +126,7 @@ def _judge(result: TaskScores, task: Task, attempts: Mapping[tuple[str, int | No
     # A mean over tasks needs the same resamples for tasks on the same items, and independent ones otherwise.
     resampled = statistics.bootstrap(metrics, int(shared.sum()), zlib.crc32(task.benchmark.encode()))
     replicates = {name: 100 * values for name, values in resampled.items()}
-    return _Judged(replace(result, scored=int(shared.sum()), rows=_tested(scores, replicates)), replicates)
+    return _Judged(replace(result, scored=int(shared.sum()), rows=with_tests(scores, replicates)), replicates)
 
 
 def _mean(name: str, group: Sequence[_Judged]) -> Mean:
@@ -137,10 +137,10 @@ def _mean(name: str, group: Sequence[_Judged]) -> Mean:
             covered, value = sum(part.covered for part in parts), fmean(part.value or 0 for part in parts)
             scores[row] = Score(covered, value, is_yardstick=parts[0].is_yardstick)
             replicates[row] = np.mean([one.replicates[row] for one in group], axis=0)
-    return Mean(name, [one.scores.name for one in group], _tested(scores, replicates))
+    return Mean(name, [one.scores.name for one in group], with_tests(scores, replicates))
 
 
-def _tested(scores: Mapping[str, Score], replicates: Mapping[str, Floats]) -> dict[str, Score]:
+def with_tests(scores: Mapping[str, Score], replicates: Mapping[str, Floats]) -> dict[str, Score]:
     """With an interval for each row that was resampled, and a paired test against each of the others."""
     tested = dict(scores)
     for name, own in replicates.items():

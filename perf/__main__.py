@@ -35,6 +35,7 @@ BENCHMARKS = (
     "weeks",
     "corpus_stages",
     "driver",
+    "jobs",
 )
 _WORKSPACE_STAGES = (
     "parser,ingest,parse,vocabulary,shards,train skipgram,train cphrase,clusters,phrases,train-phrases fct-lm"

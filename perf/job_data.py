@@ -82,15 +82,19 @@ def _lines(path: Path) -> list[str]:
     return list(io.StringIO(data.decode(), newline=None))
 
 
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[a-z0-9]+", text.lower()))
+
+
 def ncbi(source: Path, folder: Path, part: str) -> Collection:
-    """Distinct mentions that are no name in MEDIC. Any concept of a composite mention is right."""
+    """Distinct mentions of one concept that are no name in MEDIC, whatever their case and punctuation."""
     names, concepts = [], defaultdict(list)
     for line in _lines(source / "ncbi_disease/medic_06Jul2012.txt"):
         ids, synonyms = (cell.split("|") for cell in line.strip().split("||"))
         names += [(ids[0], name) for name in synonyms if name]
         for other in ids:
             concepts[other].append(ids[0])
-    verbatim = {name.lower() for _, name in names}
+    verbatim = {_words(name) for _, name in names}
 
     abstracts, mentions = defaultdict(list), dict[str, tuple[str, list[str]]]()
     for split, own_part in (("train", DEVELOPMENT), ("develop", DEVELOPMENT), ("test", TEST)):
@@ -98,10 +102,9 @@ def ncbi(source: Path, folder: Path, part: str) -> Collection:
             if text := re.match(r"(\d+)\|[ta]\|(.*)", line):
                 abstracts[split, text[1]].append(text[2].strip())
             elif own_part == part and len(cells := line.split("\t")) == 6:
-                term, ids = cells[3].strip(), re.split(r"[|+]", re.sub(r"\s|OMIM:|MESH:", "", cells[5]))
-                right = [concept for one in ids for concept in concepts.get(one, [one])]
-                if term.lower() not in verbatim:
-                    mentions.setdefault(term.lower(), (term, right))
+                term, concept = cells[3].strip(), re.sub(r"\s|OMIM:|MESH:", "", cells[5])
+                if _words(term) not in verbatim and concept in concepts:
+                    mentions.setdefault(_words(term), (term, concepts[concept]))
     _write_texts(folder / "corpus/abstracts.jsonl", map("\n".join, abstracts.values()))
     _write_texts(folder / "corpus/names.jsonl", (name for _, name in names))
     matches = [(term, one) for term, ids in mentions.values() for one in dict.fromkeys(ids)]

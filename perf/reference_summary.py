@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from perf.workspaces import manifest_counts
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.findings import SCORES, read_findings
+from phrasemill.evaluation.findings import read_findings
 from phrasemill.evaluation.report.comparisons import TEST_NOTE
 from phrasemill.evaluation.report.plots import draw_differences
 from phrasemill.evaluation.report.published import PAPER, published_scores
@@ -61,7 +61,7 @@ def _leads(workspace: Path) -> dict[str, dict[str, Difference]]:
             for rival, gap in mean.rows[_OURS].against.items()
             if rival.startswith(_PEER_PREFIX)
         }
-        for mean in read_findings(workspace / SCORES).means
+        for mean in read_findings(workspace / layout.SCORES).means
         if mean.name in _LEVELS
     }
 
@@ -78,7 +78,7 @@ def _leads_table(workspace: Path) -> Table:
 
 def _headline_table(workspace: Path) -> Table:
     """Each peer is shown at its best, as judged by the very means that are shown."""
-    findings = read_findings(workspace / SCORES)
+    findings = read_findings(workspace / layout.SCORES)
     means = {_LEVELS[mean.name]: mean.rows for mean in findings.means if mean.name in _LEVELS}
     scores = means | {task.name: task.rows for task in findings.tasks if task.name in _HEADLINE_TASKS}
 

@@ -21,7 +21,7 @@ import phrasemill
 from perf.harness import Bench, Figure
 from phrasemill.cli import fingerprint
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.findings import SCORES, Findings, write_findings
+from phrasemill.evaluation.findings import Findings, write_findings
 from phrasemill.pipeline.sources.fingerprint import refresh_corpus
 from phrasemill.retraining import store
 from phrasemill.retraining.run import retrain
@@ -63,7 +63,7 @@ def _make_models(_lock: int) -> None:
     for owned in layout.OWNED:
         shutil.rmtree(owned, ignore_errors=True)
     fingerprint.run(settings := load_settings(layout.PARAMS))
-    write_findings(SCORES, Findings(tasks=[]))
+    write_findings(layout.SCORES, Findings(tasks=[]))
     for job in with_their_inputs(
         planned_jobs(settings), lambda job: job.stage.warm or job.name == "inventory"
     ):

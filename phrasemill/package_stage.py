@@ -8,7 +8,7 @@ from phrasemill.datasets.abbreviation_store import read_abbreviations
 from phrasemill.datasets.manifests import open_dataset
 from phrasemill.datasets.not_run import why_not_run
 from phrasemill.datasets.schemas import INVENTORY
-from phrasemill.evaluation.findings import SCORES, read_findings
+from phrasemill.evaluation.findings import read_findings, read_job_scores
 from phrasemill.evaluation.report.card import Corpus, model_card
 from phrasemill.evaluation.scores import TaskScores
 from phrasemill.evaluation.tuned.results import MODEL_FOLDER, TaskResults, read_results
@@ -40,10 +40,11 @@ def run(
         "vocabulary": vocabulary.model_dump(),
         "inventory": listed.manifest.details["settings"],
     }
-    corpus, tasks = Corpus(sources, counts, earlier), read_findings(SCORES).tasks
+    corpus, tasks = Corpus(sources, counts, earlier), read_findings(layout.SCORES).tasks
+    jobs = read_job_scores(layout.JOBS)
 
     def package(weights: Path, name: str, scores: Sequence[TaskScores] | TaskResults) -> None:
-        card = model_card(read_model(weights), inventory, corpus, scores)
+        card = model_card(read_model(weights), inventory, corpus, scores, jobs)
         package_model(weights, layout.MODELS / name, inventory, card, relations)
 
     trained = [name for name in lists.models if not why_not_run(name)]

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from phrasemill.datasets import catalogue
+from phrasemill.evaluation.jobs.scores import JobScores
 from phrasemill.evaluation.report.fct_tables import task_table
 from phrasemill.evaluation.report.formats import as_markdown
+from phrasemill.evaluation.report.job_tables import job_table
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import TaskScores
 from phrasemill.evaluation.tuned.results import TaskResults
@@ -44,10 +46,15 @@ class Corpus:
 
 
 def model_card(
-    saved: SavedModel, inventory: Inventory, corpus: Corpus, tasks: Sequence[TaskScores] | TaskResults
+    saved: SavedModel,
+    inventory: Inventory,
+    corpus: Corpus,
+    tasks: Sequence[TaskScores] | TaskResults,
+    jobs: Sequence[JobScores],
 ) -> str:
     settings = [cells(key, value) for key, value in _flattened({**corpus.settings, **saved.info})]
     tables = [
+        *(job_table(job, saved.name, {saved.name: "This model"}.get) for job in jobs),
         _corpus_table(corpus),
         task_table(tasks) if isinstance(tasks, TaskResults) else _score_table(saved.name, tasks),
         Table("settings", "Settings", ["key", "value"], [Group("", settings)], text_columns=2),

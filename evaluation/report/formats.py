@@ -42,7 +42,7 @@ def as_text(table: Table) -> str:
         padded = (f"{row[i].text:{'<' if i < table.text_columns else '>'}{widths[i]}}" for i in columns)
         return _GAP.join(padded).rstrip()
 
-    lines = [wrap(table.title)]
+    lines = [*map(wrap, filter(None, [table.title, table.lead]))]
     for columns in _blocks(widths):
         rule = "-" * len(_GAP.join(" " * widths[i] for i in columns))
         lines += [rule, line(header, columns)]
@@ -90,12 +90,13 @@ def as_markdown(table: Table) -> str:
         return f"| {' | '.join(f'**{escape(c.text)}**' if c.strong else escape(c.text) for c in row)} |"
 
     alignment = (":--" if i < table.text_columns else "--:" for i in range(len(table.columns)))
-    lines = [f"### {escape(table.title)}", "", line(cells(*table.columns)), f"|{'|'.join(alignment)}|"]
+    above = filter(None, [f"### {escape(table.title)}", escape(table.lead)])
+    lines = [line(cells(*table.columns)), f"|{'|'.join(alignment)}|"]
     for group in table.groups:
         if group.title:
             lines.append(f"| *{escape(group.title)}* |" + " |" * (len(table.columns) - 1))
         lines += map(line, group.rows)
-    return "\n\n".join(["\n".join(lines), *map(escape, table.notes)]) + "\n"
+    return "\n\n".join([*above, "\n".join(lines), *map(escape, table.notes)]) + "\n"
 
 
 def as_latex(table: Table) -> str:
@@ -118,7 +119,7 @@ def as_latex(table: Table) -> str:
         if group.title:
             lines.append(rf"\multicolumn{{{count}}}{{l}}{{\emph{{{escape(group.title)}}}}} \\")
         lines += map(line, group.rows)
-    caption = escape(" ".join([f"{table.title}.", *table.notes]))
+    caption = escape(" ".join(filter(None, [f"{table.title}.", table.lead, *table.notes])))
     return "\n".join([*lines, r"\hline", r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table}"]) + "\n"
 
 

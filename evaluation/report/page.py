@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 
+from phrasemill.evaluation.jobs.scores import BASELINES
 from phrasemill.evaluation.report import comparisons
 from phrasemill.evaluation.report.published import PAPER_WORDS
 from phrasemill.evaluation.report.run import Run
@@ -23,15 +24,17 @@ def render_page(run: Run, sections: Sequence[Section]) -> str:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
-    shown = {part for name in row_names(run.findings.tasks) for part in re.split(r"(?=\+)", name)}
-    meanings = {name: record.description for name, record in run.records.items()} | VARIANTS
+    names = [*row_names(run.findings.tasks), *run.curves, *(name for job in run.jobs for name in job.rows)]
+    shown = {part for name in names for part in re.split(r"(?=\+)", name)}
+    meanings = {name: record.description for name, record in run.records.items()} | VARIANTS | BASELINES
     return environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
         run=run,
+        title=f"{'C-PHRASE and FCT' if run.has_ranked_models else ', '.join(run.curves)} on {run.corpus}",
         sections=sections,
-        headline=comparisons.headline(run.tasks()),
+        headline=comparisons.headline(run.tasks()) if run.has_ranked_models and run.findings.tasks else "",
         duels=comparisons.duels(run.tasks(), run.rivals),
         perplexity=" ".join(_perplexity_verdicts(run)),
-        times_smaller=PAPER_WORDS / run.tokens,
+        times_smaller=PAPER_WORDS / run.tokens if run.has_ranked_models and run.findings.tasks else 0,
         not_run=[task.name for task in run.findings.tasks if task.not_run],
         rows={name: meaning for name, meaning in meanings.items() if name in shown},
         tree=draw_tree(run.findings.example) if run.findings.example else None,

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from pydantic import BaseModel
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import Manifest, open_dataset
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.findings import SCORES, Findings, read_findings
+from phrasemill.evaluation.findings import Findings, read_findings, read_job_scores
+from phrasemill.evaluation.jobs.scores import JobScores
 from phrasemill.evaluation.scores import TaskScores
 from phrasemill.evaluation.tuned.results import TaskResults, read_results
 from phrasemill.records.models import MODELS, Family, ModelRecord
@@ -37,6 +38,7 @@ class Perplexity(BaseModel, frozen=True):
 @dataclass(frozen=True)
 class Run:
     findings: Findings
+    jobs: list[JobScores]
     perplexity: Perplexity | None
     curves: dict[str, list[tuple[float, float]]]  # passes and loss, by model
     manifests: list[Manifest]
@@ -46,6 +48,32 @@ class Run:
 
     def family_of(self, row: str) -> Family:
         return self.records[row.partition("+")[0]].family
+
+    def heading_of(self, row: str) -> str:
+        """Of its group in a table of scores."""
+        if row.partition("+")[0] not in self.records:
+            return "Tuned on your pairs"
+        family = self.family_of(row)
+        return f"This run: {self.corpus}" if family.is_ranked else family.title
+
+    def headline_models(self, rows: Collection[str]) -> list[str]:
+        records = (record for record in self.records.values() if record.name in rows)
+        return [record.name for record in records if record.is_headline and record.gives_way_to not in rows]
+
+    @property
+    def has_ranked_models(self) -> bool:
+        return any(self.family_of(model).is_ranked for model in self.curves)
+
+    @property
+    def model_notes(self) -> list[str]:
+        """Who taught a model, and why one was not run."""
+        notes = [
+            f"{model} was taught by {teacher}, so it has also learnt from other text."
+            if teacher
+            else f"{model} had no teacher."
+            for model, teacher in self.findings.teachers.items()
+        ]
+        return notes + [f"{model} was not run: {why}." for model, why in self.findings.not_run.items()]
 
     @property
     def rivals(self) -> dict[str, Sequence[str]]:
@@ -72,7 +100,8 @@ def read_run(lists: ModelLists, pair_tasks: Sequence[str]) -> Run:
     manifests = [documents, parsed, vocabulary]
     supervised = [read_results(layout.SUPERVISED / name) for name in pair_tasks]
     return Run(
-        read_findings(SCORES),
+        read_findings(layout.SCORES),
+        read_job_scores(layout.JOBS),
         _read_perplexity(layout.PERPLEXITY) if lists.has_skipgram else None,
         curves,
         manifests,

@@ -25,9 +25,11 @@ def score_table(
         return None
     lines: dict[str, list[list[Cell]]] = {}
     for row in row_names(tasks):
-        family = run.family_of(row)
-        heading = f"This run: {run.corpus}" if family.is_ranked else family.title
-        lines.setdefault(heading, []).append([Cell(row), *(_score_cell(task, row) for task in tasks)])
+        lines.setdefault(run.heading_of(row), []).append(
+            [Cell(row), *(_score_cell(task, row) for task in tasks)]
+        )
+    for model in run.findings.not_run:
+        lines.setdefault(run.heading_of(model), []).append(cells(model, *["not run"] * len(tasks)))
     groups = [Group(*group) for group in lines.items()]
     groups.append(Group("How it was scored", _conditions(tasks)))
     for source, models in (published_scores(published_level) if published_level else {}).items():
@@ -51,10 +53,13 @@ def _score_cell(task: TaskScores, row: str) -> Cell:
 
 
 def _conditions(tasks: Sequence[TaskScores]) -> list[list[Cell]]:
-    """The rows of one workspace share a vocabulary, and so their coverage."""
+    """The ranked rows of one workspace share a vocabulary, and so their coverage."""
+    rows = (
+        [own for own in task.rows.values() if not own.is_yardstick] or task.rows.values() for task in tasks
+    )
     coverage = (
-        f"{min(score.covered for score in task.rows.values())}/{task.items}" if task.rows else ""
-        for task in tasks
+        f"{min(score.covered for score in own)}/{task.items}" if own else ""
+        for task, own in zip(tasks, rows, strict=True)
     )
     return [
         cells("measure", *(task.measure for task in tasks)),
@@ -74,7 +79,7 @@ def _notes(tasks: Sequence[TaskScores]) -> list[str]:
     return notes + [f"{task.name} is not run: {task.not_run}." for task in tasks if task.not_run]
 
 
-def every_score(tasks: Sequence[TaskScores]) -> Table:
+def every_score(tasks: Sequence[TaskScores]) -> Table | None:
     """A line for each score, with its 95% bootstrap interval."""
     rows = []
     for task in tasks:
@@ -88,7 +93,7 @@ def every_score(tasks: Sequence[TaskScores]) -> Table:
             rows.append(cells(task.name, "", task.measure, "not run", "", "", "", ""))
     columns = ["task", "model", "measure", "score", "low", "high", "coverage", "unknown words"]
     title = "Scores × 100, with 95% bootstrap intervals (low to high)"
-    return Table("scores", title, columns, [Group("", rows)], _notes(tasks), text_columns=3)
+    return Table("scores", title, columns, [Group("", rows)], _notes(tasks), text_columns=3) if rows else None
 
 
 def seed_table(tasks: Sequence[TaskScores]) -> Table | None:

@@ -8,6 +8,7 @@ from phrasemill.evaluation.report import (
     fct_plots,
     fct_scaling,
     fct_tables,
+    job_tables,
     plots,
     run_tables,
     score_tables,
@@ -39,6 +40,16 @@ def _section(
     return Section(
         name, title, introduction, list(filter(None, tables)), list(plots), list(filter(None, folded))
     )
+
+
+def _jobs(run: Run) -> Section:
+    """The sentences are about the model to serve. No score has a say in that choice."""
+    tables = []
+    for job in (job for job in run.jobs if job.models):
+        preferred = [*run.findings.teachers, *run.headline_models(job.models), *job.models]
+        tables.append(job_tables.job_table(job, preferred[0], run.heading_of))
+    introduction = "" if run.jobs else job_tables.NO_JOBS
+    return _section("jobs", "Your jobs", introduction, tables, folded=[job_tables.job_tests(run.jobs)])
 
 
 def _summary(run: Run) -> Section:
@@ -157,4 +168,6 @@ SECTIONS: list[Callable[[Run], Section]] = [
 
 
 def build_sections(run: Run) -> list[Section]:
-    return [section for section in (build(run) for build in SECTIONS) if section.tables or section.plots]
+    """The jobs come first, even if there are none."""
+    sections = (build(run) for build in SECTIONS)
+    return [_jobs(run), *(section for section in sections if section.tables or section.plots)]

@@ -6,6 +6,7 @@ from pathlib import Path
 from phrasemill.evaluation.report import comparisons
 from phrasemill.evaluation.report.fct_tables import headline_scores
 from phrasemill.evaluation.report.formats import FILE_FORMATS, as_text, wrap
+from phrasemill.evaluation.report.job_tables import job_metrics
 from phrasemill.evaluation.report.page import render_page
 from phrasemill.evaluation.report.run import Run, read_run
 from phrasemill.evaluation.report.sections import build_sections
@@ -39,17 +40,22 @@ def write_report(found: Run, models: Collection[str], folder: Path) -> str:
 
     tests = ["words", "phrases", "sentences", "own", "perplexity", "supervised"]
     printed = tests if found.tasks() else ["development"]
-    lines = ["", *shown(*printed)]
+    opening = filter(None, [sections[0].introduction, *found.model_notes])
+    lines = [
+        "",
+        *map(as_text, sections[0].tables),
+        *(f"{wrap(note)}\n" for note in opening),
+        *shown(*printed),
+    ]
     if duels := comparisons.duels(found.tasks(), found.rivals):
         lines += ["Test tasks, by paired significance test:", *(wrap(duel.summary()) for duel in duels), ""]
     lines += shown("encoding-cost", "peers", "summary")
-    lines += map(wrap, found.findings.remarks)
     return "\n".join([*lines, f"Scores are x 100. Intervals, tests and plots: {folder / 'report.html'}"])
 
 
 def _metrics(found: Run, models: Collection[str]) -> dict[str, dict[str, float]]:
     """A task that was not run, or has no score, has no entry."""
-    metrics: dict[str, dict[str, float]] = {model: {} for model in models}
+    metrics = {model: dict[str, float]() for model in models} | job_metrics(found.jobs)
     scored: list[TaskScores | Mean] = [*found.findings.tasks, *found.findings.means]
     for task in scored:
         for name, score in task.rows.items():
@@ -60,6 +66,7 @@ def _metrics(found: Run, models: Collection[str]) -> dict[str, dict[str, float]]
             metrics[name]["perplexity"] = round(prediction.perplexity, 2)
     # A name keeps one meaning: the same items for every row, and for a model, what its `encode` scores.
     taken = {*TASKS, *MEANS, "perplexity", *(task.name for task in found.findings.tasks)}
+    taken.update(*job_metrics(found.jobs).values())
     for name, scores in headline_scores(found.supervised).items():
         own = metrics.setdefault(name, {})
         for key, value in scores.items():

@@ -45,15 +45,9 @@ def summary(run: Run) -> Table | None:
     return Table("summary", title, columns, [Group(*group) for group in groups.items()], notes)
 
 
-def _headline_models(run: Run) -> list[str]:
-    rows = _rows(run)
-    records = (record for record in run.records.values() if record.name in rows)
-    return [record.name for record in records if record.is_headline and record.gives_way_to not in rows]
-
-
 def _tests(run: Run, name: str, title: str, of_peers: bool) -> Iterator[Table]:
     """A table for each headline model. Only the first of ours goes without the model's name."""
-    for number, ours in enumerate(_headline_models(run)):
+    for number, ours in enumerate(run.headline_models(_rows(run))):
         rows = [
             [*cells(_level(mean), rival), *difference_cells(gap)]
             for mean in _test_means(run)

@@ -26,6 +26,7 @@ class Table:
     groups: Sequence[Group]
     notes: Sequence[str] = ()
     text_columns: int = 1  # these come first and align left
+    lead: str = ""  # what it shows, in a sentence above it
 
     @property
     def rows(self) -> list[Sequence[Cell]]:

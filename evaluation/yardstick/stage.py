@@ -10,8 +10,8 @@ from phrasemill.evaluation.encoding_cost import sentences_of, timed_encoding
 from phrasemill.evaluation.loading import named_tasks
 from phrasemill.evaluation.tasks import method_of
 from phrasemill.evaluation.yardstick.stored import write_vectors
-from phrasemill.evaluation.yardstick.transformer import Transformer
 from phrasemill.settings.peers import MinilmSettings
+from phrasemill.teacher import Teacher, find_teacher
 from phrasemill.workspace import layout
 
 
@@ -25,7 +25,7 @@ def run(name: str, *, own: MinilmSettings, task_names: list[str], pairs: dict[st
         others.update(words if method.reads_vocabulary else words[: method.candidates])
     rest = sorted(others.difference(sentences))
 
-    transformer = Transformer(own.source)
+    transformer = Teacher(find_teacher(own.source, "minilm.source").folder, bfloat16=False)
     print(
         f"{name}: encoding {len(sentences):,} sentences and {len(rest):,} words and phrases", file=sys.stderr
     )

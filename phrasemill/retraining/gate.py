@@ -3,21 +3,23 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.items import Benchmarks
+from phrasemill.evaluation.jobs.credits import Job
+from phrasemill.evaluation.jobs.scoring import read_jobs, score_models
 from phrasemill.evaluation.loading import load_tasks
-from phrasemill.evaluation.scores import TaskScores
+from phrasemill.evaluation.scores import Score
 from phrasemill.evaluation.scoring import Row, score_rows
 from phrasemill.evaluation.statistics import FEWEST_ITEMS
 from phrasemill.model.folder import SavedModel
 from phrasemill.model.model import Model, load
 from phrasemill.records.tasks import Task
 from phrasemill.retraining.record import Loss, ModelRecord, Release
+from phrasemill.settings.evaluation import JobSettings
 from phrasemill.settings.retraining import GateSettings
 from phrasemill.workspace import layout
 
@@ -25,21 +27,28 @@ _CANDIDATE, _CHANCE = "candidate", "chance"
 _CHANCE_DIMENSION = 100
 _PAIRS = "pairs:"
 
+_Tasks = Mapping[str, Mapping[str, Score]]
+"""By task, then by row. A task that was not run has no rows."""
+
 
 @dataclass(frozen=True)
 class Gate:
     settings: GateSettings
     tasks: Mapping[str, Task]
     benchmarks: Benchmarks
+    jobs: Mapping[str, Job]
 
     @classmethod
-    def of(cls, settings: GateSettings) -> "Gate":
-        """Made before training, so that a fault in a file of pairs does not wait for it."""
-        if not (settings.tasks or settings.pairs):
-            raise PhrasemillError(
-                "gate.tasks", "the gate has nothing to measure", "list a task or gate.pairs"
-            )
-        return cls(settings, *load_tasks(settings.tasks, {_PAIRS + path: path for path in settings.pairs}))
+    def of(cls, settings: GateSettings, listed: JobSettings) -> "Gate":
+        """Made before training, so that a fault in a user's file does not wait for it."""
+        jobs = {
+            name: job for name, job in listed.jobs.items() if settings.jobs is None or name in settings.jobs
+        }
+        if not (settings.tasks or settings.pairs or jobs):
+            remedy = "list a task, gate.pairs, or a job in evaluation.matching or evaluation.search"
+            raise PhrasemillError("gate.tasks", "the gate has nothing to measure", remedy)
+        tasks, benchmarks = load_tasks(settings.tasks, {_PAIRS + path: path for path in settings.pairs})
+        return cls(settings, tasks, benchmarks, read_jobs(jobs))
 
     def judges(self, model: str) -> bool:
         return model in (self.settings.models or [model])
@@ -53,11 +62,14 @@ class Gate:
             if release.passed and model in release.models and release.base == (current or release).base
         }
         candidate = load(draft / layout.MODELS / model, mmap=True)
-        rows = chain(
-            [Row(_CANDIDATE, candidate), Row(_CHANCE, _untrained(candidate))],
-            (Row(name, load(folder, mmap=True)) for name, folder in folders.items()),
-        )
-        tasks = score_rows(rows, self.tasks, self.benchmarks)
+
+        def models() -> Iterator[tuple[str, Model]]:
+            yield from [(_CANDIDATE, candidate), (_CHANCE, _untrained(candidate))]
+            yield from ((name, load(folder, mmap=True)) for name, folder in folders.items())
+
+        rows = (Row(name, loaded) for name, loaded in models() if self.tasks)
+        tasks = {task.name: task.rows for task in score_rows(rows, self.tasks, self.benchmarks)}
+        tasks |= {job.name: job.rows for job in score_models(self.jobs, models())}
         losses = {name: dict(_losses(tasks, name)) for name in folders}
         best = max(reversed(losses), key=lambda name: _total(losses[name]).points, default=None)
         rivals = [name for name in folders if name in (best, current and current.name)]
@@ -77,7 +89,7 @@ class Gate:
                 "(gate.min_overlap; if you can index again, set releases.base to new)"
             )
         if record.mean is None:
-            yield f"{model}: the gate could measure nothing (gate.tasks, gate.pairs)"
+            yield f"{model}: the gate could measure nothing (gate.tasks, gate.pairs, gate.jobs)"
             return
         for rival, losses in record.losses.items():
             theirs, total = record.rivals[rival], _total(losses)
@@ -117,22 +129,22 @@ def _untrained(model: Model) -> Model:
     return Model(SavedModel(_CHANCE, "additive", model.vocabulary, {"input": vectors}, {}))
 
 
-def _scores(tasks: Sequence[TaskScores], row: str) -> dict[str, float | None]:
-    values = {task.name: None if task.not_run else task.rows[row].value for task in tasks}
+def _scores(tasks: _Tasks, row: str) -> dict[str, float | None]:
+    values = {task: rows[row].value if rows else None for task, rows in tasks.items()}
     return {name: None if value is None else round(value, 2) for name, value in values.items()}
 
 
-def _losses(tasks: Sequence[TaskScores], rival: str) -> Iterator[tuple[str, Loss | None]]:
+def _losses(tasks: _Tasks, rival: str) -> Iterator[tuple[str, Loss | None]]:
     """On the tasks where the rival is above chance. None where only the rival has a score."""
-    for task in tasks:
-        if task.not_run or not (score := task.rows[rival]).interval:
+    for task, rows in tasks.items():
+        if not rows or not (score := rows[rival]).interval:
             continue
         # Random vectors of the candidate's words have no score where it knows none.
         lead = score.against[_CHANCE].low if _CHANCE in score.against else score.interval[0]
         if lead > 0:
             gap = score.against.get(_CANDIDATE)
             yield (
-                task.name,
+                task,
                 Loss(points=round(gap.value, 2), noise=round(gap.value - gap.low, 2)) if gap else None,
             )
 

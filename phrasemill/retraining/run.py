@@ -81,7 +81,8 @@ def _try_candidate(inputs: Inputs, current: Release | None, reproduce: Callable[
     from phrasemill.retraining.provenance import Plan, starting_from
 
     kept = store.all_releases()
-    base, gate = _base(inputs.settings, current, kept), Gate.of(inputs.settings.gate)
+    base = _base(inputs.settings, current, kept)
+    gate = Gate.of(inputs.settings.gate, inputs.settings.evaluation)
     if inputs.settings.domain_models and (teacher := inputs.settings.domain.teacher):
         find_teacher(teacher)  # The pipeline would go on without it, but a release must have every model.
     if current and (changes := inputs.changes(current)):

@@ -116,3 +116,11 @@ class Settings(ModelLists):
         if unknown := set(self.gate.models) - set(self.released_models):
             raise ValueError(f"gate.models lists {min(unknown)}, which is in no release")
         return self
+
+    @model_validator(mode="after")
+    def _gated_jobs_are_listed(self) -> Self:
+        if unknown := set(self.gate.jobs or []) - set(self.evaluation.jobs):
+            raise ValueError(
+                f"gate.jobs lists {min(unknown)}, which is in neither evaluation.matching nor .search"
+            )
+        return self

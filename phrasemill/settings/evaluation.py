@@ -1,18 +1,37 @@
 """Settings of the `benchmarks`, `evaluate` and `report` stages."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from phrasemill.records.models import ModelRecord, choices
 from phrasemill.records.tasks import MEANS, TASKS
+from phrasemill.settings.jobs import MatchingJob, SearchJob
 from phrasemill.settings.section import Mark, Name, Section, check_new_names, one_of
 
 _EXTRA_ROWS = choices("evaluation.extra_rows")
 TaskName = Annotated[str, one_of(TASKS)]
+_TAKEN_NAMES = {*TASKS, *MEANS, "perplexity", *(task.benchmark for task in TASKS.values())}
 
 
-class EvaluationSettings(Section):
+class JobSettings(Section):
+    matching: dict[str, MatchingJob] = Field(
+        {}, description="your own job: {NAME: {matches: known.csv, dictionary: terms.csv}}; see docs/jobs.md"
+    )
+    search: dict[str, SearchJob] = Field(
+        {},
+        description="{NAME: BEIR_FOLDER}, or {NAME: {documents: docs/, queries: FILE, qrels: FILE}}",
+    )
+    teacher_words: int = Field(
+        3_000_000, ge=0, description="the teacher is a baseline on jobs of at most this many words"
+    )
+
+    @property
+    def jobs(self) -> dict[str, MatchingJob | SearchJob]:
+        return {**self.matching, **self.search}
+
+
+class BenchmarkSettings(Section):
     tasks: list[TaskName] = Field(list(TASKS), description="tune only on those that end in -dev")
     pairs: Annotated[dict[str, Name], Mark.FILE] = Field(
         {}, description="your own rated pairs: {NAME: rated.csv} is scored like a task"
@@ -42,5 +61,15 @@ class EvaluationSettings(Section):
     @field_validator("pairs")
     @classmethod
     def _names_are_new(cls, files: dict[str, str]) -> dict[str, str]:
-        check_new_names(files, {*TASKS, *MEANS, "perplexity", *(task.benchmark for task in TASKS.values())})
+        check_new_names(files, _TAKEN_NAMES)
         return files
+
+
+class EvaluationSettings(BenchmarkSettings, JobSettings):
+    @model_validator(mode="after")
+    def _jobs_have_new_names(self) -> Self:
+        check_new_names(self.jobs, _TAKEN_NAMES)
+        names = [*self.pairs, *self.search, *self.matching, *(f"{name}-mrr" for name in self.matching)]
+        if repeated := {name for name in names if names.count(name) > 1}:
+            raise ValueError(f"two of pairs, matching and search would give a score the name {min(repeated)}")
+        return self

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from phrasemill.errors import PhrasemillError
 from phrasemill.settings import Settings
+from phrasemill.settings.jobs import MatchingJob, SearchJob
 from phrasemill.settings.keys import named_paths, overlaps
 from phrasemill.settings.migration import OFF_IN_VERSION_1, RETIRED, drop_retired
 from phrasemill.settings.own_models import OwnModelSettings
@@ -34,6 +35,11 @@ _MAIN = (
     "training.dimension",
     "training.workers",
 )
+_ENTRIES: dict[str, type[BaseModel]] = {
+    "own_models": OwnModelSettings,
+    "matching": MatchingJob,
+    "search": SearchJob,
+}
 _HEADING = (
     f"Ten settings matter most, and they come first: {', '.join(_MAIN)}. The rest can stay as they are."
 )
@@ -91,7 +97,7 @@ def _explain(fault: Mapping[str, Any]) -> str:
         section: Any = Settings()
         for part in path[:-1]:
             section = getattr(section, part, section)
-        known = OwnModelSettings if isinstance(section, Mapping) else type(section)
+        known = _ENTRIES[path[-3]] if isinstance(section, Mapping) else type(section)
         close = difflib.get_close_matches(path[-1], known.model_fields, n=1) if path else []
         return f"{key} is not a setting" + (f" (did you mean {close[0]}?)" if close else "")
     message = fault["msg"].removeprefix("Value error, ")

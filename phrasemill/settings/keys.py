@@ -39,9 +39,18 @@ def overlaps(key: str, others: Iterable[str]) -> bool:
     return any(f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}.") for other in others)
 
 
+def _with_entries(section: BaseModel, prefix: str = "") -> Iterator[Setting]:
+    """Every setting, and those of the sections that a mapping holds."""
+    for setting in every_setting(section, prefix):
+        yield setting
+        for name, entry in setting.value.items() if isinstance(setting.value, Mapping) else ():
+            if isinstance(entry, BaseModel):
+                yield from _with_entries(entry, f"{setting.key}.{name}.")
+
+
 def named_paths(settings: BaseModel, *marks: Mark) -> Iterator[tuple[str, str]]:
     """What the settings with one of these marks name, each with its key."""
-    for key, value, own in every_setting(settings):
+    for key, value, own in _with_entries(settings):
         if not (value and own.intersection(marks)):
             continue
         if isinstance(value, Mapping):
@@ -53,7 +62,7 @@ def named_paths(settings: BaseModel, *marks: Mark) -> Iterator[tuple[str, str]]:
 def with_paths(settings: Sectioned, rewrite: Callable[[str, str], str]) -> Sectioned:
     """A copy in which each value that may be a path has been through `rewrite`, which also gets its key."""
     values = settings.model_dump()
-    for key, value, marks in every_setting(settings):
+    for key, value, marks in _with_entries(settings):
         if not (value and marks & {Mark.FILE, Mark.PLACE}):
             continue
         section, _, name = key.rpartition(".")

@@ -46,7 +46,7 @@ class ModelLists(Section):
         [], description="gensim's skipgram, cbow, fasttext; needs the peers extra"
     )
     yardsticks: Annotated[list[Annotated[str, _listed_in("yardsticks")]], Mark.NO_RETRAIN] = Field(
-        [], description="minilm is a transformer; needs the peers extra"
+        [], description="minilm is a transformer, shown for scale"
     )
 
     @property

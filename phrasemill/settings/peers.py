@@ -1,4 +1,4 @@
-"""Settings of the models that ours are measured against. They need the `peers` extra."""
+"""Settings of the models that ours are measured against. gensim's need the `peers` extra."""
 
 from typing import Annotated
 

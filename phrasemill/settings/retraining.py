@@ -17,6 +17,9 @@ class GateSettings(Section):
     pairs: Annotated[list[Name], Mark.FILE] = Field(
         [], description="files of your own rated pairs to compare releases on"
     )
+    jobs: list[str] | None = Field(
+        None, description="those of evaluation.matching and evaluation.search to compare on; null means all"
+    )
     max_mean_loss: float = Field(
         1.0, ge=0, description="reject if the mean score falls by more points than this, beyond noise"
     )
@@ -46,7 +49,7 @@ class GateSettings(Section):
         description="accept any shrinking while this release, such as v3, is current",
     )
 
-    @field_validator("models", "tasks", "pairs", mode="before")
+    @field_validator("models", "tasks", "pairs", "jobs", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value

@@ -13,7 +13,7 @@ _DIGEST = "[0-9a-f]{64}"
 
 PARTS = {
     "parsed": Part("parsed shards", rf"parsed/\w\w/\.?{_DIGEST}\..*"),
-    "taught": Part("a teacher's vectors", rf"taught/{_DIGEST}/\d+/\.?[0-9a-f]{{50}}.*"),
+    "taught": Part("a teacher's vectors", rf"taught/{_DIGEST}(/\d+/\.?[0-9a-f]{{50}}.*|\.sqlite)"),
     "checkpoints": Part("interrupted training", r"checkpoints/\.?[\w-]+-[0-9a-f]{16}\.(pt|safetensors).*"),
     "downloads": Part(
         "corpora, benchmarks and Stanza's models",

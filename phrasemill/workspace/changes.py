@@ -15,7 +15,7 @@ from phrasemill.workspace.declaration import Job
 from phrasemill.workspace.lineage import RECORD, start_folder
 from phrasemill.workspace.stages import planned_jobs, with_their_inputs
 
-RETRAIN_SECTIONS = ("gate", "releases", "warm_start")
+RETRAIN_SECTIONS = ("gate", "releases", "warm_start", "evaluation.matching", "evaluation.search")
 """The sections that `retrain` itself reads. They can change only a rejection."""
 _PARSER = "parser.models"
 
@@ -39,6 +39,8 @@ def outside_digests(settings: Settings) -> dict[str, str]:
         for key, call in job.stage.outside.items():
             if job.stage.shapes_models and overlaps(key, job.keys):
                 digests[key] = value_digest(job.call(call))
+            elif key in RETRAIN_SECTIONS and (files := job.call(call)):
+                digests[key] = value_digest(files)
     return digests
 
 

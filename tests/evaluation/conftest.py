@@ -88,7 +88,7 @@ def make_workspace():
         trees = [TREE, *(f"(NP (NN {a}) (NN {b}))" for a, b in random.choice(plain, (100, 2)))]
         sentences = [sentence._asdict() | {"doc_hash": 2**64 - 1} for sentence in read_trees(trees)]
         _publish(layout.DOCUMENTS, schemas.DOCUMENTS, [{"doc_id": "a"}], dropped={"empty document": 17})
-        _publish(layout.PARSED, schemas.PARSED, sentences, counts={"tokens": 208})
+        _publish(layout.PARSED, schemas.PARSED, sentences, counts={"tokens": 208, "documents": 1})
         _publish(
             layout.VOCABULARY, schemas.VOCABULARY, [{"word": w, "count": 100, "tag": "NN"} for w in words]
         )

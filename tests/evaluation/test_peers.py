@@ -11,8 +11,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-import torch.nn.functional as F
-from safetensors.torch import load_file, save_file
 from tokenizers import BertWordPieceTokenizer
 
 from phrasemill.cli import fingerprint
@@ -23,13 +21,11 @@ from phrasemill.evaluation.baselines.sif import Sif
 from phrasemill.evaluation.benchmark_store import read_benchmarks, write_benchmarks
 from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.evaluation.peer_checks import yardstick_fingerprint
-from phrasemill.evaluation.yardstick.transformer import Transformer
 from phrasemill.model.folder import SavedModel, read_model, save_model
 from phrasemill.model.model import load
 from phrasemill.pipeline.stages.shards import build_shards
 from phrasemill.pipeline.stages.vocabulary import build_vocabulary
 from phrasemill.settings import Settings
-from phrasemill.storage.files import write_json
 from phrasemill.training import peers
 from phrasemill.workspace import layout
 from phrasemill.workspace.running import run_stage
@@ -66,27 +62,19 @@ def corpus(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tiny_bert(tmp_path_factory):
+    """Only the three files that a yardstick's folder needs."""
+    from transformers import BertConfig, BertModel
+
     folder = tmp_path_factory.mktemp("bert")
     letters = "abcdefghijklmnopqrstuvwxyz"
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
     tokenizer = BertWordPieceTokenizer({piece: code for code, piece in enumerate(pieces)})
     tokenizer.enable_padding(length=128)  # as the published file has it
     tokenizer.save(str(folder / "tokenizer.json"))
-    sizes = {"hidden_size": 8, "intermediate_size": 6, "num_hidden_layers": 2, "num_attention_heads": 2}
-    write_json(
-        folder / "config.json", {"model_type": "bert", "hidden_act": "gelu", "layer_norm_eps": 1e-12, **sizes}
-    )
-    tables = {"word": len(pieces), "position": 256, "token_type": 2}
-    shapes = {f"embeddings.{name}_embeddings": (rows, 8) for name, rows in tables.items()}
-    shapes["embeddings.LayerNorm"] = (8,)
-    layer = {f"attention.{name}": (8, 8) for name in ("self.query", "self.key", "self.value", "output.dense")}
-    layer |= {"intermediate.dense": (6, 8), "output.dense": (8, 6)}
-    layer |= {"attention.output.LayerNorm": (8,), "output.LayerNorm": (8,)}
-    shapes |= {f"encoder.layer.{n}.{name}": shape for n in range(2) for name, shape in layer.items()}
+    sizes = {"hidden_size": 8, "intermediate_size": 6, "num_hidden_layers": 1, "num_attention_heads": 2}
     torch.manual_seed(0)
-    weights = {f"{name}.weight": torch.randn(shape) for name, shape in shapes.items()}
-    weights |= {f"{name}.bias": torch.randn(shape[0]) / 10 for name, shape in shapes.items()}
-    save_file(weights, folder / "model.safetensors")
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
+    assert {path.name for path in folder.iterdir()} == {"config.json", "tokenizer.json", "model.safetensors"}
     return folder
 
 
@@ -143,53 +131,22 @@ def test_fasttext_gives_unknown_words_gensims_vectors_summed_and_with_sif(corpus
     assert Sif(ours).encode(texts)[0].any()
 
 
-def test_the_transformer_follows_berts_equations(tiny_bert):
-    weights = load_file(tiny_bert / "model.safetensors")
-
-    def apply(name, x):
-        own = weights[f"{name}.weight"], weights[f"{name}.bias"]
-        return F.layer_norm(x, [8], *own, 1e-12) if "Norm" in name else F.linear(x, *own)
-
-    def bert(pieces):
-        rows = {"word": [2, *pieces, 3], "position": range(len(pieces) + 2), "token_type": [0]}
-        x = sum(weights[f"embeddings.{name}_embeddings.weight"][list(own)] for name, own in rows.items())
-        x = apply("embeddings.LayerNorm", x)
-        for layer in ("encoder.layer.0", "encoder.layer.1"):
-            projected = (apply(f"{layer}.attention.self.{role}", x) for role in ("query", "key", "value"))
-            heads = zip(*(part.chunk(2, dim=1) for part in projected), strict=True)
-            attended = torch.cat([(q @ k.T / 2).softmax(dim=1) @ v for q, k, v in heads], dim=1)
-            x = x + apply(f"{layer}.attention.output.dense", attended)
-            x = apply(f"{layer}.attention.output.LayerNorm", x)
-            x = x + apply(f"{layer}.output.dense", F.gelu(apply(f"{layer}.intermediate.dense", x)))
-            x = apply(f"{layer}.output.LayerNorm", x)
-        return x.mean(dim=0)
-
-    texts = {"A bc": [5, 6, 33], "": [], "c b a": [7, 6, 5], "a " * 300: [5] * 254}
-    expected = torch.stack([bert(pieces) for pieces in texts.values()])
-    np.testing.assert_allclose(Transformer(str(tiny_bert)).encode(list(texts)), expected, atol=1e-4)
-
-
 def test_a_yardsticks_folder_is_checked_and_watched(tmp_path):
     def digest(source):
         return yardstick_fingerprint(str(source))
 
     with pytest.raises(PhrasemillError, match="neither a folder nor a name"):
         digest(tmp_path / "absent")
-    with pytest.raises(PhrasemillError, match=r"minilm\.source: .* could not be loaded"):
-        Transformer(str(tmp_path))
     empty = digest(tmp_path)
     (tmp_path / "config.json").write_text("{}")
     assert digest(tmp_path) != empty
 
 
-@pytest.mark.parametrize(
-    ("listed", "package"), [({"peers": ["cbow"]}, "gensim"), ({"yardsticks": ["minilm"]}, "tokenizers")]
-)
-def test_a_missing_extra_stops_the_first_stage(tmp_path, monkeypatch, listed, package):
+def test_a_missing_extra_stops_the_first_stage(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(PhrasemillError, match=rf"needs {package}.*\.\[peers\]"):
-        fingerprint.run(Settings(**listed))
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    with pytest.raises(PhrasemillError, match=r"needs gensim.*\.\[peers\]"):
+        fingerprint.run(Settings(peers=["cbow"]))
     assert not list(tmp_path.iterdir())
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from perf import reference
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.findings import SCORES, Findings, write_findings
+from phrasemill.evaluation.findings import Findings, write_findings
 from phrasemill.evaluation.scores import Difference, Mean, Policy, Score, TaskScores
 from phrasemill.pipeline.readers.strays import is_stray
 from phrasemill.settings.profiles import profile_settings
@@ -50,7 +50,7 @@ def scored(tmp_path):
     rows["tree-fct"] = Score(9, 60, against=gaps | {"cphrase": Difference(10, 8, 12, 0.001)})
     means = [Mean(f"{level}-mean", [], rows) for level in ("word", "phrase", "sentence", "dev")]
     men = TaskScores("men", "", "word", "test", "", Policy("", ""), rows=rows)
-    write_findings(tmp_path / SCORES, Findings(tasks=[men], means=means))
+    write_findings(tmp_path / layout.SCORES, Findings(tasks=[men], means=means))
     return tmp_path
 
 

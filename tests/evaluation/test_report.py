@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.findings import SCORES, read_findings
+from phrasemill.evaluation.findings import read_findings
 from phrasemill.evaluation.report import stage as report
 from phrasemill.evaluation.report.tree_drawing import draw_tree
 from phrasemill.records.models import MODELS, Family
@@ -184,7 +184,7 @@ def test_plf_is_trained_on_the_workspace_and_parses_with_its_parser(tmp_path, mo
     settings = make_workspace(evaluation={"extra_rows": ["plf"]}, parser={"models": "fast"})
     run_stage(settings, "parser")
     run_stage(settings, "evaluate")
-    men, _, msrvid, _ = read_findings(SCORES).tasks
+    men, _, msrvid, _ = read_findings(layout.SCORES).tasks
     assert "plf" not in men.rows
     assert msrvid.rows["plf"].covered == 50
     assert -100 < msrvid.rows["plf"].value < 100
@@ -204,9 +204,9 @@ def test_a_record_alone_sets_a_model_apart_from_the_ranked_ones(tmp_path, monkey
 
 
 def test_scores_from_a_newer_version_are_refused(tmp_path):
-    write_json(tmp_path / SCORES / "scores.json", {"version": 2})
+    write_json(tmp_path / layout.SCORES / "scores.json", {"version": 2})
     with pytest.raises(PhrasemillError, match="upgrade"):
-        read_findings(tmp_path / SCORES)
+        read_findings(tmp_path / layout.SCORES)
 
 
 def test_a_drawn_phrase_stands_above_its_head():

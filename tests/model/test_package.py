@@ -10,7 +10,7 @@ import phrasemill
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import publish_dataset, write_shard
 from phrasemill.datasets.schemas import INVENTORY
-from phrasemill.evaluation.findings import SCORES, Findings, write_findings
+from phrasemill.evaluation.findings import Findings, write_findings
 from phrasemill.evaluation.scores import Policy, Score, TaskScores
 from phrasemill.model.package import read_checksums
 from phrasemill.model.relations import read_relations
@@ -42,7 +42,9 @@ def _workspace(tmp_path, monkeypatch):
     rows = {"skipgram": Score(8, 41.26, (30, 50)), "fct-lm": Score(0)}
     policy = Policy("zero", "A pair with an unknown word gets 0.")
     men = TaskScores("men", "MEN", "word", "test", "Spearman", policy, items=10, scored=10, rows=rows)
-    write_findings(SCORES, Findings(tasks=[men, replace(men, name="rg", rows={}, not_run="unreachable")]))
+    write_findings(
+        layout.SCORES, Findings(tasks=[men, replace(men, name="rg", rows={}, not_run="unreachable")])
+    )
 
 
 def card(name):

@@ -8,6 +8,7 @@ import pytest
 from phrasemill.model.folder import save_model
 from phrasemill.retraining.gate import Gate, unjudged
 from phrasemill.retraining.record import ModelRecord, Release
+from phrasemill.settings.evaluation import JobSettings
 from phrasemill.settings.retraining import GateSettings
 from phrasemill.text.vocabulary import Vocabulary
 
@@ -50,7 +51,7 @@ def release(name, vectors, base="v1"):
 
 
 def judged(candidate, *kept, **limits):
-    gate = Gate.of(GateSettings(**{"tasks": [], "pairs": ["pairs.csv"], **limits}))
+    gate = Gate.of(GateSettings(**{"tasks": [], "pairs": ["pairs.csv"], **limits}), JobSettings())
     record = gate.score("m", release("v9", candidate).folder, kept[-1], kept)
     return record, list(gate.objections("m", record))
 

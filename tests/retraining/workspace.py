@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 import phrasemill
 from phrasemill.cli.main import app
-from phrasemill.evaluation.findings import SCORES, Findings, write_findings
+from phrasemill.evaluation.findings import Findings, write_findings
 from phrasemill.model.folder import read_model, save_model
 from phrasemill.retraining import store
 from phrasemill.retraining.run import retrain
@@ -101,7 +101,7 @@ def run_stages(_lock=None):
         shutil.rmtree(owned, ignore_errors=True)
     settings = load_settings(layout.PARAMS)
     write_fingerprints()
-    write_findings(SCORES, Findings(tasks=[]))
+    write_findings(layout.SCORES, Findings(tasks=[]))
     write_json(layout.RESULTS / "metrics.json", {})
     for name, *arguments in [
         *([name] for name in ("parser", "ingest", "parse", "vocabulary", "shards")),

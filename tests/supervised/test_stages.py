@@ -14,7 +14,7 @@ import phrasemill
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.findings import SCORES, Findings, write_findings
+from phrasemill.evaluation.findings import Findings, write_findings
 from phrasemill.evaluation.report import fct_plots, fct_scaling, fct_tables
 from phrasemill.evaluation.report.formats import as_markdown
 from phrasemill.evaluation.tuned import prepare
@@ -120,7 +120,7 @@ def workspace(tmp_path_factory):
         write_pairs(layout.PAIRS / "turney", split("choice", others, "test"))
         for name in settings.supervised.all_tasks:
             stage("supervised", settings, name)
-        write_findings(SCORES, Findings(tasks=[]))
+        write_findings(layout.SCORES, Findings(tasks=[]))
         stage("package", settings)
     results = {
         name: read_results(folder / layout.SUPERVISED / name) for name in settings.supervised.all_tasks

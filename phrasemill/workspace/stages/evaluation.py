@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from phrasemill.settings.evaluation import BenchmarkSettings, JobSettings
 from phrasemill.settings.models import ModelLists
 from phrasemill.settings.supervised import ExperimentSettings, TaskSettings
 from phrasemill.workspace import layout
@@ -10,6 +11,7 @@ from phrasemill.workspace.stages.corpus import HELD_OUT, WITH_SKIPGRAM
 
 _LISTS = Part("", ModelLists)
 _TUNED_TASKS = Part("supervised", TaskSettings)
+_JOBS = Part("evaluation", JobSettings)
 _MANIFEST = "manifest.json"
 
 _SUPERVISED = Stage(
@@ -39,11 +41,17 @@ _SUPERVISED = Stage(
 STAGES = [
     Stage(
         name="benchmarks",
-        description="Fetch the benchmarks, trying again those that could not be reached",
+        description="Fetch the benchmarks and the jobs' teacher, trying again what could not be reached",
         function="evaluation.prepare:run",
-        settings={"tasks": "evaluation.tasks", "pairs": "evaluation.pairs"},
+        settings={
+            "tasks": "evaluation.tasks",
+            "pairs": "evaluation.pairs",
+            "chosen": _JOBS,
+            "teacher": "domain.teacher",
+        },
         checks=[Call("evaluation.prepare:check_pairs", "evaluation.pairs")],
-        writes=[layout.BENCHMARKS],
+        outside={"domain.teacher": Call("teacher:folder_digest", "domain.teacher")},
+        writes=[layout.BENCHMARKS, layout.JOB_TEACHER],
         always=True,
         shapes_models=False,
     ),
@@ -53,7 +61,6 @@ STAGES = [
         function="evaluation.yardstick.stage:run",
         foreach="yardsticks",
         settings={"own": "${item}", "task_names": "evaluation.tasks", "pairs": "evaluation.pairs"},
-        checks=[Call("evaluation.peer_checks:check_yardsticks")],
         outside={"minilm.source": Call("evaluation.peer_checks:yardstick_fingerprint", "${item}.source")},
         reads=[layout.BENCHMARKS, layout.VOCABULARY],
         writes=[layout.WEIGHTS / "${item}"],
@@ -104,7 +111,7 @@ STAGES = [
         function="evaluation.evaluate:run",
         settings={
             "lists": _LISTS,
-            "chosen": "evaluation",
+            "chosen": Part("evaluation", BenchmarkSettings),
             "finishing": "finishing",
             "parser": "parser",
             "held_out": HELD_OUT,
@@ -113,6 +120,26 @@ STAGES = [
         writes=[layout.SCORES],
         shapes_models=False,
         cost=Cost(tables=5),
+    ),
+    Stage(
+        name="jobs",
+        description="Score the models and the baselines on your own matching and search jobs",
+        function="evaluation.jobs.stage:run",
+        settings={
+            "lists": _LISTS,
+            "chosen": _JOBS,
+            "pairs": "supervised.pairs",
+            "device": "training.device",
+            "bfloat16": "domain.bfloat16",
+        },
+        checks=[Call("evaluation.jobs.checks:check_files", "evaluation")],
+        outside={
+            "evaluation.search": Call("evaluation.jobs.search_files:search_fingerprint", "evaluation.search")
+        },
+        reads=[layout.WEIGHTS, layout.SUPERVISED, layout.INVENTORY, layout.JOB_TEACHER],
+        writes=[layout.JOBS],
+        shapes_models=False,
+        cost=Cost(tables=2),
     ),
     Stage(
         name="package",
@@ -125,7 +152,14 @@ STAGES = [
             "parser_models": "parser.models",
             "vocabulary": "vocabulary",
         },
-        reads=[layout.PARSED / _MANIFEST, layout.WEIGHTS, layout.INVENTORY, layout.SUPERVISED, layout.SCORES],
+        reads=[
+            layout.PARSED / _MANIFEST,
+            layout.WEIGHTS,
+            layout.INVENTORY,
+            layout.SUPERVISED,
+            layout.SCORES,
+            layout.JOBS,
+        ],
         writes=[layout.MODELS],
         cost=Cost(output_grows_with="vocabulary", tables=2),
     ),
@@ -138,6 +172,7 @@ STAGES = [
             *(folder / _MANIFEST for folder in (layout.DOCUMENTS, layout.PARSED, layout.VOCABULARY)),
             layout.SUPERVISED,
             layout.SCORES,
+            layout.JOBS,
             layout.PERPLEXITY,
             layout.CURVES,
         ],

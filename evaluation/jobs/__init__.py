@@ -1,0 +1,1 @@
+"""Users' own jobs: matching terms to a dictionary, and searching documents."""
