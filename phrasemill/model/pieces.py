@@ -1,7 +1,7 @@
 """The tokenizer of a `pieces` model: BERT's normaliser and word splitting, then WordPiece over the rows.
 
 It is one Hugging Face definition, which model2vec's engine runs. That engine is only fast for plain
-WordPiece, which drops a word that it cannot spell. So the few texts that have a character without a row are
+WordPiece, which drops a word that it cannot spell. So the few words that have a character without a row are
 spelt here, and that character takes a spare row. An export lists every such character as a token.
 All of this is part of the model format.
 """
@@ -101,12 +101,19 @@ def _respelt(text: str) -> str:
 def split_words(texts: Sequence[str]) -> list[list[str]]:
     """Each text's words as WordPiece is given them: in lower case, without accents, and each mark alone."""
     plain = [*map(_respelt, texts)]
-    tokenizer, spellings = _speller(frozenset("".join(filterfalse(str.isascii, plain))))
-    ids, offsets = tokenizer.tokenize(plain)
+    return [own or _bare_words(text) for own, text in zip(_normal_words(plain), plain, strict=True)]
+
+
+def _normal_words(texts: Sequence[str]) -> list[list[str]]:
+    tokenizer, spellings = _speller(frozenset("".join(filterfalse(str.isascii, texts))))
+    ids, offsets = tokenizer.tokenize(texts)
     parts = spellings[ids].tolist()
-    words = ["".join(parts[start:end]).split(" ")[1:] for start, end in pairwise(offsets.tolist())]
-    # The normaliser leaves nothing of a bare accent or a character for private use.
-    return [own or normalize(text).split() for own, text in zip(words, plain, strict=True)]
+    return ["".join(parts[start:end]).split(" ")[1:] for start, end in pairwise(offsets.tolist())]
+
+
+def _bare_words(text: str) -> list[str]:
+    """For a text that the normaliser empties, such as a bare accent or a character for private use."""
+    return normalize(text).split()
 
 
 @lru_cache(maxsize=4)
@@ -129,11 +136,12 @@ class PieceTokenizer:
         return PieceTokenizer, (self._pieces, self._table)
 
     def rows(self, texts: Sequence[str]) -> tuple[Integers, Integers]:
-        """Text `t` has the rows `ids[offsets[t] : offsets[t + 1]]`. Only a blank text has none."""
+        """Text `t` has the rows `ids[offsets[t] : offsets[t + 1]]`, in no set order. A blank one has none."""
         ordinary, unusual = self._sorted(texts)
         ids, offsets = self._engine.tokenizer.tokenize(ordinary)
-        spelt, edges = self._spelt([*unusual.values()])
-        holders = np.repeat(np.array([*unusual], np.intp), np.diff(edges))
+        places = np.array([*unusual], np.intp)
+        spelt, edges = self._spelt([*unusual.values()], np.diff(offsets)[places])
+        holders = np.repeat(places, np.diff(edges))
         merged = np.insert(ids.astype(np.int64), offsets[holders], spelt)
         return merged, offsets + np.searchsorted(holders, np.arange(len(offsets)))
 
@@ -141,10 +149,15 @@ class PieceTokenizer:
         ordinary, unusual = self._sorted(texts)
         vectors = self._engine.encode(ordinary, normalize=normalize)
         if unusual:
-            (rows, offsets), own = self._spelt([*unusual.values()]), vectors[[*unusual]]
-            add_rows(self._table, rows, offsets, own)
-            own /= np.maximum(np.diff(offsets), 1)[:, None]
-            vectors[[*unusual]] = scale_to_unit(own) if normalize else own
+            rests = [ordinary[place] for place in unusual]
+            sizes = np.diff(self._engine.tokenizer.tokenize(rests)[1])
+            sums = (self._engine.encode(rests) if normalize else vectors[[*unusual]]) * sizes.astype("f4")[
+                :, None
+            ]
+            rows, offsets = self._spelt([*unusual.values()], sizes)
+            add_rows(self._table, rows, offsets, sums)
+            sums /= np.maximum(sizes + np.diff(offsets), 1)[:, None]
+            vectors[[*unusual]] = scale_to_unit(sums) if normalize else sums
         return vectors
 
     @cached_property
@@ -168,19 +181,22 @@ class PieceTokenizer:
         return re.compile(f"[^\\x00-\\xa0{''.join(sorted(usual))}]")
 
     def _sorted(self, texts: Sequence[str]) -> tuple[list[str], dict[int, str]]:
-        """The texts as the engine is given them, and by their places those that are left blank there."""
-        ordinary, unusual = [*texts], {}
+        """The texts as the engine is given them, and by their places the words that are kept from it."""
+        ordinary, unusual, is_unusual = [*texts], {}, self._unusual.search
         for place in compress(count(), map(not_, map(str.isascii, texts))):
-            if self._unusual.search(texts[place]):
-                ordinary[place] = _respelt(texts[place])
-                if self._unusual.search(ordinary[place]):
-                    ordinary[place], unusual[place] = "", texts[place]
+            if is_unusual(texts[place]):
+                text = ordinary[place] = _respelt(texts[place])
+                if is_unusual(text):
+                    chunks = text.split(" ")
+                    ordinary[place] = " ".join(filter(str.isascii, chunks))
+                    unusual[place] = " ".join(filterfalse(str.isascii, chunks))
         return ordinary, unusual
 
-    def _spelt(self, texts: Sequence[str]) -> tuple[Integers, Integers]:
+    def _spelt(self, texts: Sequence[str], other_rows: Integers) -> tuple[Integers, Integers]:
+        """`other_rows` counts those that the engine found in the rest of each text."""
         rows, offsets, index = [], [0], self._index
-        for words in split_words(texts):
-            for word in words:
+        for text, words, others in zip(texts, _normal_words(texts), other_rows.tolist(), strict=True):
+            for word in words if words or others else _bare_words(text):
                 rows += [index[word]] if word in index else map(index.__getitem__, self._longest_pieces(word))
             offsets.append(len(rows))
         return np.array(rows, np.int64), np.array(offsets, np.int64)

@@ -71,7 +71,7 @@ def test_a_text_is_the_mean_of_its_words_or_their_longest_pieces(model):
 
 
 def test_rows_are_those_that_encode_averages(model):
-    texts = ["the costing of 😀 fuel", "war", "\u0301", *ODD_TEXTS]
+    texts = ["the costing of 😀 fuel", "war \u0301", "war", "\u0301", *ODD_TEXTS]
     rows, offsets = TOKENIZER.rows(texts)
     assert_close(model.encode(texts), [VECTORS[own].mean(axis=0) for own in np.split(rows, offsets[1:-1])])
 
@@ -101,8 +101,9 @@ def test_a_long_document_is_read_to_its_end(model):
 )
 def test_an_unusual_character_changes_no_other_piece(text):
     rows, offsets = TOKENIZER.rows([text, f"{text}😀", f"😀 {text}", text])
-    plain, after, before, again = (own.tolist() for own in np.split(rows, offsets[1:-1]))
-    assert plain == after[:-1] == before[1:] == again
+    plain, after, before, again = (sorted(own) for own in np.split(rows, offsets[1:-1]))
+    assert after == before == sorted([*plain, *TOKENIZER.rows(["😀"])[0]])
+    assert again == plain
 
 
 def test_the_definition_is_one_that_the_engine_runs_fast():
