@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -18,10 +18,9 @@ from phrasemill.pipeline.crashes import ChildProcess, parse_around_crashes
 from phrasemill.pipeline.parse_cache import Entry
 from phrasemill.runtime.loading import collector_paused
 from phrasemill.settings.parsing import ParserSettings
-from phrasemill.text.trees import Sentence
 
 if TYPE_CHECKING:
-    from phrasemill.parsing.parser import Parser
+    from phrasemill.parsing.parser import ParsedDocuments, Parser
 
 CRASHED = "documents that crash the parser"
 
@@ -53,8 +52,9 @@ class ProcessParser:
         return Entry(entry.sentences, entry.counts, dropped, crashes)
 
     def _parse_all(self, texts: Sequence[str], forms: Sequence[str]) -> Entry:
-        parsed = _loaded(self).parse_documents(texts, forms)
-        return Entry(_sentence_table(parsed.documents), parsed.counts, parsed.dropped)
+        # Only Stanza's own models leave garbage that needs the collector.
+        with collector_paused() if self.settings.models == "fast" else nullcontext():
+            return _entry(_loaded(self).parse_documents(texts, forms))
 
 
 @lru_cache(maxsize=1)
@@ -66,7 +66,8 @@ def _loaded(chosen: ProcessParser) -> "Parser":
     return load_parser(chosen.folder, chosen.settings)
 
 
-def _sentence_table(documents: list[list[Sentence]]) -> pa.Table:
+def _entry(parsed: "ParsedDocuments") -> Entry:
+    documents = parsed.documents
     sentences = [sentence for document in documents for sentence in document]
     sizes = [len(document) for document in documents]
     columns = {
@@ -76,7 +77,7 @@ def _sentence_table(documents: list[list[Sentence]]) -> pa.Table:
         "tags": [sentence.tags for sentence in sentences],
         "constituents": [sentence.constituents for sentence in sentences],
     }
-    return pa.table(columns, parse_cache.SCHEMA)
+    return Entry(pa.table(columns, parse_cache.SCHEMA), parsed.counts, parsed.dropped)
 
 
 def sentence_rows(entry: Entry, ids: Sequence[str], texts: Sequence[str]) -> pa.Table:

@@ -26,16 +26,18 @@ _TABLES = ("features.weight", "pretrained")
 _BATCH_TOKENS = {"cpu": 1_500, "cuda": 60_000}
 # The states of so many stay in the second-level cache.
 _QUANTIZED_BATCH_TOKENS = 400
+# The kernels take up to so many sentences at a time.
+_BATCH_STEP = 4
 
 
 def same_length_batches(lengths: Sequence[int], batch_tokens: int) -> Iterator[list[int]]:
-    """Positions in `lengths`, in their order, grouped by length and cut into about equal batches."""
+    """Positions in `lengths`, in their order, grouped by length and cut into batches."""
     groups = defaultdict(list)
     for number, length in enumerate(lengths):
         groups[length].append(number)
     for length, group in groups.items():
-        parts = min(len(group), max(1, round(len(group) * (length + 2) / batch_tokens)))
-        yield from (group[part::parts] for part in range(parts))
+        size = _BATCH_STEP * max(1, round(batch_tokens / (length + 2) / _BATCH_STEP))
+        yield from (group[start : start + size] for start in range(0, len(group), size))
 
 
 def _direct_quotes(tags: list[str]) -> list[str]:
