@@ -285,7 +285,6 @@ stages:
     do:
       desc: Fetch the teacher, trying again if it could not be reached, and read what to tune on
       cmd: exec phrasemill stage domain-inputs ${item}
-      always_changed: true
       deps:
         - data/fingerprints/domain-inputs@${item}.json
       params:
@@ -356,7 +355,6 @@ stages:
   benchmarks:
     desc: Fetch the benchmarks and the jobs' teacher, trying again what could not be reached
     cmd: exec phrasemill stage benchmarks
-    always_changed: true
     deps:
       - data/fingerprints/benchmarks.json
     params:
@@ -412,7 +410,6 @@ stages:
   supervised-inputs:
     desc: Fetch the supervised tasks, trying again those not reached, and note what they use
     cmd: exec phrasemill stage supervised-inputs
-    always_changed: true
     deps:
       - data/fingerprints/supervised-inputs.json
       - data/weights

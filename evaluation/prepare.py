@@ -1,4 +1,4 @@
-"""The `benchmarks` stage. It always runs, so that what could not be reached is tried again."""
+"""The `benchmarks` stage. It notes what could not be reached, and runs again once that can be."""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""The `domain-inputs` stage. It always runs, so that a teacher that could not be fetched is tried again."""
+"""The `domain-inputs` stage. It notes a teacher that could not be fetched, and runs again once it can be."""
 
 import sys
 from collections import Counter

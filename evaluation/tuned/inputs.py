@@ -1,6 +1,6 @@
-"""The `supervised-inputs` stage, which always runs.
+"""The `supervised-inputs` stage.
 
-It tries again the files that could not be reached. It also takes digests of the few models that the
+It notes the files that could not be reached. It also takes digests of the few models that the
 experiments start from, so that training another model reruns none of them.
 """
 

@@ -16,7 +16,7 @@ from phrasemill.workspace import layout
 from phrasemill.workspace.changes import file_digests, usable_start
 from phrasemill.workspace.declaration import Job, fingerprint_path
 from phrasemill.workspace.experiments import link_untracked_inputs
-from phrasemill.workspace.fingerprints import changes_in_recipe, fingerprint_of
+from phrasemill.workspace.fingerprints import changes_in_recipe, fingerprint_of, with_retries
 from phrasemill.workspace.stages import STAGES, planned_jobs
 from phrasemill.workspace.users_files import check_outputs_hold_only_ours
 
@@ -44,7 +44,7 @@ def run(settings: Settings) -> None:
     start, reasons = usable_start(settings)
     if reasons:
         print(f"fingerprint: training afresh, because of {', '.join(reasons)}")
-    fingerprints = {fingerprint_path(job.name): fingerprint_of(job, start) for job in jobs}
+    fingerprints = {fingerprint_path(job.name): with_retries(job, fingerprint_of(job, start)) for job in jobs}
     # DVC deletes `data/parsed` before it runs `parse`, so that stage cannot do these two itself.
     if uncached := uncached_shards(layout.PARSED):
         from phrasemill.pipeline.stages.refill import refill_cache  # Beam takes seconds to import.

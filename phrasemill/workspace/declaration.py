@@ -76,7 +76,8 @@ class Stage:
     """Called before any stage runs, to fetch or to refuse."""
     outside: Mapping[str, Call] = field(default_factory=dict)
     """Each describes something that the stage uses and DVC cannot see. The result enters the fingerprint."""
-    always: bool = False
+    retries: Sequence[Call] = ()
+    """Each asks again for what the last run could not reach. If one gets anything, the stage runs again."""
     cached: bool = True
     warm: bool = False
     """It goes on from a release, and is also given `start`, which is None for fresh training."""

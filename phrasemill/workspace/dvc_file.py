@@ -48,7 +48,6 @@ def _entry(stage: Stage) -> dict[str, Any]:
     entry = {
         "desc": stage.description,
         "cmd": " ".join(["exec", COMMAND, stage.name, *items]),
-        "always_changed": stage.always,
         "deps": named(fingerprint_path(job_name(stage, items)), *stage.reads),
         "params": named(*stage.keys),
         "outs": outputs if stage.cached else [{output: {"cache": False}} for output in outputs],

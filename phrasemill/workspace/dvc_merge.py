@@ -11,6 +11,7 @@ from phrasemill.workspace import layout
 from phrasemill.workspace.dvc_file import COMMAND, PLOTS, VERSION, stage_entries
 from phrasemill.workspace.stages import STAGES
 
+_ONCE_ALWAYS_RUN = {"benchmarks", "supervised-inputs"}
 _REPEATING = ("foreach", "matrix")
 _OUR_COMMAND = re.compile(COMMAND + r""" +[\w-]+(?: +(["']?)\$\{(?:item|key)[^}]*\}\1)*""")
 
@@ -95,6 +96,8 @@ def bring_in_step(document: Any, settings: Settings, is_older: bool) -> list[str
             updated.append(name)
     if is_older:
         document.setdefault("plots", [PLOTS])
+        for name in _ONCE_ALWAYS_RUN & entries.keys():
+            stages[name].pop("always_changed", None)
         own = [name for name in stages if name not in entries]
         updated += [name for name in own if _follow_fingerprints(stages[name].get("do", stages[name]))]
     done = {"added": added, "updated": updated, "removed": removed}

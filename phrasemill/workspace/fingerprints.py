@@ -1,11 +1,13 @@
 """What a job works from, besides other jobs' outputs: its settings, its code and files outside DVC's view."""
 
 import json
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from phrasemill.errors import PhrasemillError
 from phrasemill.runtime.code import code_digest
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.storage.files import file_digest
@@ -15,6 +17,7 @@ from phrasemill.workspace.lineage import RECORD, start_folder
 
 Fingerprint = dict[str, Any]
 CODE = "phrasemill's code"
+_RETRY = "the last retry"
 
 
 def recipe_of(job: Job) -> Fingerprint:
@@ -34,9 +37,28 @@ def fingerprint_of(job: Job, start: WarmStartSettings | None) -> Fingerprint:
     return dict(to_jsonable_python(entries))
 
 
-def stored_fingerprint(job: Job) -> Fingerprint:
+def _stored(job: Job) -> Fingerprint:
     path = fingerprint_path(job.name)
     return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
+def stored_fingerprint(job: Job) -> Fingerprint:
+    return {name: entry for name, entry in _stored(job).items() if name != _RETRY}
+
+
+def _is_worth_retrying(job: Job) -> bool:
+    try:
+        return all(path.exists() for path in job.writes) and any(map(job.call, job.stage.retries))
+    except (PhrasemillError, OSError, ValueError):
+        return True  # The stage will write a damaged output anew, or report a wrong download.
+
+
+def with_retries(job: Job, fingerprint: Fingerprint) -> Fingerprint:
+    """A new mark makes DVC run the job again. The mark then stays, or DVC would restore the older output."""
+    # A job whose fingerprint has changed will ask again by itself.
+    if job.stage.retries and stored_fingerprint(job) in ({}, fingerprint) and _is_worth_retrying(job):
+        return fingerprint | {_RETRY: uuid.uuid4().hex}
+    return fingerprint | {name: mark for name, mark in _stored(job).items() if name == _RETRY}
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:

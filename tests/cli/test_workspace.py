@@ -26,7 +26,7 @@ SETTINGS = [
     "cphrase.subsample=0",
     "evaluation.tasks=[rg]",
 ]
-ALWAYS = ["fingerprint", "benchmarks", "supervised-inputs"]
+ALWAYS = ["fingerprint"]
 
 
 def stages_run(output):

@@ -1,5 +1,6 @@
 """A stage works from what was fingerprinted, and nothing of the user's is lost."""
 
+import hashlib
 import json
 import shutil
 import subprocess
@@ -12,8 +13,11 @@ import pytest
 from filelock import FileLock
 
 from phrasemill.cli import fingerprint
+from phrasemill.datasets import catalogue
 from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation.benchmark_store import read_benchmarks
 from phrasemill.pipeline.stages import ingest
+from phrasemill.records.tasks import TASKS
 from phrasemill.settings.file import load_settings
 from phrasemill.settings.pinning import pin
 from phrasemill.storage.files import write_text
@@ -41,6 +45,27 @@ def test_a_setting_changes_only_the_fingerprints_of_the_stages_that_declare_it()
     assert [name for name, new in take_fingerprints().items() if new != before[name]] == [
         "train-tree@tree-fct.json"
     ]
+
+
+def test_a_stage_is_due_again_when_a_file_that_it_lacked_can_be_reached_and_only_then(tmp_path, monkeypatch):
+    (name,), content = TASKS["rg"].source.files, b"cup\tmug\t3.5\ncup\towl\t0.2\n"
+    entry = catalogue.Entry(name=name, sha256=hashlib.sha256(content).hexdigest(), licence="test")
+    monkeypatch.setattr(catalogue, "entries", lambda: {name: entry})
+    monkeypatch.setenv("PHRASEMILL_DATA", str(tmp_path))
+    pin(layout.PARAMS, "evaluation.tasks", ["rg"])
+
+    def benchmarks():
+        return take_fingerprints()["benchmarks.json"]
+
+    first = benchmarks()
+    run_as_fingerprinted("benchmarks")
+    assert benchmarks() == first
+    write_text(tmp_path / name, content.decode())
+    second = benchmarks()
+    assert second != first
+    run_as_fingerprinted("benchmarks")
+    assert list(read_benchmarks(layout.BENCHMARKS).items) == ["rg"]
+    assert benchmarks() == second
 
 
 def test_a_setting_that_changes_while_its_stage_runs_fails_the_stage(monkeypatch):

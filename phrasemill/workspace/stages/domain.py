@@ -17,7 +17,7 @@ STAGES = [
         checks=[Call("domain_inputs:check", "domain", "models", _LIST)],
         outside={"domain.teacher": Call("teacher:folder_digest", "domain.teacher")},
         writes=[layout.TEACHER, layout.DOMAIN_SYNONYMS],
-        always=True,
+        retries=[Call("evaluation.retrying:domain_teacher")],
     ),
     Stage(
         name="lessons",

@@ -52,7 +52,7 @@ STAGES = [
         checks=[Call("evaluation.prepare:check_pairs", "evaluation.pairs")],
         outside={"domain.teacher": Call("teacher:folder_digest", "domain.teacher")},
         writes=[layout.BENCHMARKS, layout.JOB_TEACHER],
-        always=True,
+        retries=[Call("evaluation.retrying:benchmarks"), Call("evaluation.retrying:job_teacher")],
         shapes_models=False,
     ),
     Stage(
@@ -85,7 +85,7 @@ STAGES = [
         settings={"chosen": "supervised", "lists": _LISTS, "word_model": "fct.start"},
         reads=[layout.WEIGHTS],
         writes=[layout.SUPERVISED_INPUTS],
-        always=True,
+        retries=[Call("evaluation.retrying:supervised_files")],
         cached=False,
     ),
     Stage(
