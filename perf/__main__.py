@@ -34,6 +34,7 @@ BENCHMARKS = (
     "retraining",
     "weeks",
     "corpus_stages",
+    "fixed_costs",
     "driver",
     "jobs",
 )
