@@ -23,6 +23,7 @@ BENCHMARKS = (
     "querying",
     "encoding",
     "searching",
+    "matching",
     "serving",
     "light_tagger",
     "evaluating",

@@ -26,6 +26,7 @@ _COLUMN_HELP = "The column of {} to read: its heading, or its number from 1 if t
 _ID_HELP = f"The column of CANDIDATES with the ids, or {NO_COLUMN}. [default: found by its heading]"
 _SYNONYM_HELP = f"A column of CANDIDATES with more names, or {NO_COLUMN}. [default: found by their headings]"
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]")
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 class _Result(NamedTuple):
@@ -140,4 +141,5 @@ def _rows(result: _Result, own: Sequence[str], of_entries: Sequence[str]) -> Ite
 
 def _as_text(cell: str) -> str:
     """An apostrophe stops a spreadsheet from running the cell as a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+    cell = cell.replace("\r", " ")  # the writer would not quote it
+    return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell

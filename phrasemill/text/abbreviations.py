@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _SHORT_FORM = re.compile(r"[^\W_][\w.&/+'-]*(?: [\w-]+)?")
+_IN_WORD = re.compile(r"[\w']")
 _JOINS = re.compile(r" ([-/]) | (?='s\b|'(?: |$)|,)")
 # A long form does not reach back over these. `***` stands for a private string.
 _BOUNDARIES = frozenset([*'()[]{};:.?!"=', "***"])
@@ -73,7 +74,7 @@ def _long_form(short: str, text: str) -> str | None:
         if (end := text.rfind(letter, 0, end)) < 0:
             return None
     for start in reversed(range(end)):
-        if text[start] == letters[0] and not text[start - 1 : start].isalnum():
+        if text[start] == letters[0] and not _IN_WORD.match(text[start - 1 : start]):
             long = text[text.rfind(" ", 0, start) + 1 :]
             if long.split()[0] not in _NOT_FIRST:
                 return long if _is_definition(short, letters, long) else None

@@ -133,7 +133,7 @@ def test_each_id_comes_once_with_its_columns():
         "id,name,margin,note",
         "1,red car,5%,=A1",
         "1,red cars,6%,",
-        "2,red car,7%,b",
+        "2,red car,-7.5,b",
         "3,red truck,8%,c",
         "4,blue truck,9%,d",
     ]
@@ -144,7 +144,7 @@ def test_each_id_comes_once_with_its_columns():
     *found, missing = csv.DictReader(io.StringIO(printed))
     assert {(row["id"], row["match"], row["match_margin"], row["note"], row["term_id"]) for row in found} == {
         ("1", "red car", "5%", "'=A1", "007"),
-        ("2", "red car", "7%", "b", "007"),
+        ("2", "red car", "-7.5", "b", "007"),
         ("3", "red truck", "8%", "c", "007"),
     }
     assert (found[0]["similarity"], found[0]["margin"]) == ("1.0000", "0.0000")

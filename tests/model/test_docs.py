@@ -1,4 +1,4 @@
-"""docs/models.md, run as written in an environment that holds only the base install."""
+"""docs/models.md and docs/matching.md, run as written in an environment that holds only the base install."""
 
 import os
 import re
@@ -17,7 +17,8 @@ from packaging.requirements import Requirement
 import phrasemill
 from tests.model.toy import save_toy
 
-PAGE = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("models.md", "matching.md"))
 EXAMPLES = re.findall(r"(<!-- needs the train extra -->\n)?```(sh|python)\n(.*?)```", PAGE, re.DOTALL)
 
 
@@ -68,9 +69,9 @@ def test_the_examples_run_on_the_base_install(base_install, workspace):
             printed += result.stdout
     assert re.match(r"0\.9\d\d\t(armed conflict|military rebellion)\n", printed)
     assert re.search(r'^"oil prices" OR "cost of fuel" OR ', printed, re.MULTILINE)
-    assert re.findall(r"^(hospital|petroleum) \w+,([\w ]+),0\.9", printed, re.MULTILINE) == [
-        ("hospital", "Health care"),
-        ("petroleum", "Energy"),
+    assert re.findall(r"^(hospital bills|petrolium),([\w ]+),0\.", printed, re.MULTILINE) == [
+        ("hospital bills", "Health care"),
+        ("petrolium", "Energy"),
     ]
     assert "text='queen'" in printed
     assert np.load(workspace / "terms.npy").any(axis=1).tolist() == [True, True, True, False]

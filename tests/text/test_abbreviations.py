@@ -19,6 +19,7 @@ from phrasemill.text.tokenizer import tokenize
         ("Alzheimer and related dementia (AD) is common.", [("AD", "alzheimer and related dementia")]),
         ("Most of the patients (men) left in 1990 (1991).", []),
         ("It was made in a factory near Perth (Paris).", []),
+        ("Galatasaray SK (women's basketball) won.", []),
         ("The risk rose (P < 0.05) and fell (XYZ).", []),
         ("Mail *** today (MT) or not (", []),
         ("The APC protein complex (APC) binds.", []),

@@ -1,23 +1,22 @@
 """Each term to its best ids in a dictionary."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from phrasemill.model.matching.dictionary import Dictionary
 from phrasemill.model.matching.expansion import Expander
-from phrasemill.model.matching.trigrams import TrigramIndex
-from phrasemill.model.matching.words import words_of
+from phrasemill.model.matching.scoring import Encode, Scored, Scorer
+from phrasemill.model.matching.words import is_blank
 from phrasemill.model.queries import as_list
-from phrasemill.model.search import ranked, scale_to_unit, score_rows
-from phrasemill.model.tensors import Floats
 from phrasemill.text.abbreviations import Abbreviation
 
-Encode = Callable[[list[str]], ArrayLike]
-
-_EXPANDED = 0.95
+_TERMS_AT_ONCE = 4096
+# Only the very same words score 1.
+_HIGHEST_INEXACT = 0.99
+_FIRST_SENSE_COST, _NEXT_SENSE_COST = 0.07, 0.03
 
 
 class Match(NamedTuple):
@@ -35,22 +34,16 @@ class Matcher:
     def __init__(
         self, dictionary: Dictionary, encode: Encode, abbreviations: Iterable[Abbreviation] = ()
     ) -> None:
-        self.dictionary, self._encode, self._expander = dictionary, encode, Expander(abbreviations)
+        self.dictionary, self._expander = dictionary, Expander(abbreviations)
         self._names = [
-            (entry, name) for entry in dictionary.entries for name in (entry.name, *entry.synonyms)
+            (entry, name)
+            for entry in dictionary.entries
+            for name in (entry.name, *entry.synonyms)
+            if not is_blank(name)
         ]
-        if not self._names:
-            return
-        words = [words_of(name) for _, name in self._names]
-        self._same_words: dict[tuple[str, ...], list[int]] = {}
-        for row, key in enumerate(words):
-            self._same_words.setdefault(key, []).append(row)
-        self._same_words.pop((), None)
-        self._trigrams = TrigramIndex(words)
-        self._vectors = self._unit_vectors([name for _, name in self._names])
-
-    def _unit_vectors(self, texts: list[str]) -> Floats:
-        return scale_to_unit(np.array(self._encode(texts), np.float32))
+        numbers: dict[str, int] = {}
+        owners = np.array([numbers.setdefault(entry.id, len(numbers)) for entry, _ in self._names])
+        self._scorer = Scorer([name for _, name in self._names], owners, encode) if self._names else None
 
     def match(
         self, terms: Iterable[str], count: int = 1, *, threshold: float | None = None
@@ -60,35 +53,41 @@ class Matcher:
             raise TypeError("terms are a list of strings")
         if count < 1:
             raise ValueError(f"count must be at least 1, not {count}")
-        readings = [[term, *self._expander.readings(term)] for term in as_list(terms)]
-        if not self._names or not readings:
-            return [[] for _ in readings]
-        cosines = score_rows(self._unit_vectors([text for own in readings for text in own]), self._vectors)
-        found = []
-        for own in readings:
-            scores, *expanded = (self._scores(text, next(cosines)) for text in own)
-            for sense, others in enumerate(expanded, 1):
-                np.maximum(scores, _EXPANDED**sense * others, out=scores)
-            found.append([match for match in self._best(scores, count) if match.score >= (threshold or 0)])
-        return found
+        listed = as_list(terms)
+        distinct = [*dict.fromkeys(term for term in listed if not is_blank(term))]
+        found = dict(self._match_all(distinct, count))
+        return [
+            [match for match in found.get(term, ()) if match.score >= (threshold or 0)] for term in listed
+        ]
 
-    def _scores(self, text: str, cosines: Floats) -> Floats:
-        words = words_of(text)
-        scores: Floats = 0.495 * (np.maximum(cosines, 0).round(3) + self._trigrams.cosines(words))
-        same = self._same_words.get(words, [])
-        scores[same] = 0.99
-        scores[[row for row in same if self._names[row][1] == text] or same] = 1
-        return scores
+    def _match_all(self, terms: list[str], count: int) -> Iterator[tuple[str, list[Match]]]:
+        if self._scorer is None:
+            return
+        for start in range(0, len(terms), _TERMS_AT_ONCE):
+            readings = [
+                [term, *self._expander.readings(term)] for term in terms[start : start + _TERMS_AT_ONCE]
+            ]
+            scored = self._scorer.score([text for own in readings for text in own], count + 1)
+            for own in readings:
+                yield own[0], self._best(own[0], islice(scored, len(own)), count)
 
-    def _best(self, scores: Floats, count: int) -> list[Match]:
-        best: dict[str, tuple[int, float]] = {}
-        for row, score in ranked(scores, 1e-6):
-            best.setdefault(self._names[row][0].id, (row, score))
-            if len(best) > count:
-                break
-        following = [*(score for _, score in best.values()), 0.0][1:]
-        matches = []
-        for (row, score), lower in zip(best.values(), following, strict=True):
-            entry, name = self._names[row]
-            matches.append(Match(entry.id, entry.name, name, score, score - lower, entry.columns))
+    def _best(self, term: str, readings: Iterable[Scored], count: int) -> list[Match]:
+        ranking = []
+        for sense, (rows, scores, is_same) in enumerate(readings):
+            cost = _FIRST_SENSE_COST + _NEXT_SENSE_COST * (sense - 1) if sense else 0
+            ranking += [
+                (same and not sense, self._names[row][1] == term, score - cost, -row)
+                for row, score, same in zip(rows.tolist(), scores.tolist(), is_same, strict=True)
+            ]
+        best: dict[str, Match] = {}
+        for is_exact, _, score, negated_row in sorted(ranking, reverse=True):
+            entry, name = self._names[-negated_row]
+            if entry.id not in best:
+                score = 1.0 if is_exact else min(max(score, 0.0), _HIGHEST_INEXACT)
+                best[entry.id] = Match(entry.id, entry.name, name, score, score, entry.columns)
+                if len(best) > count:
+                    break
+        matches = [*best.values()]
+        for place, following in enumerate(matches[1:]):
+            matches[place] = matches[place]._replace(margin=matches[place].score - following.score)
         return matches[:count]

@@ -2,18 +2,59 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from phrasemill.text.normalization import normalize
 
 # `SCA1` is `sca 1`. `C++` and `C#` stay apart from `C`, and `1.5` from `1 5`.
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+|[+#]+")
-_IGNORED = re.compile(r"[\u0300-\u036f]|'s\b|(?<=\d),(?=\d{3}\b)")
+_IGNORED = re.compile(r"[\u0300-\u036f]|(?<=\w)'[sS]\b|(?<=\d),(?=\d{3}\b)")
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_CAPITALS = re.compile(r"[A-Z]{2,}")
+# In a text that is all in capitals, longer words are ordinary ones.
+_LONGEST_SHOUTED_ACRONYM = 3
+_NUMERALS = {
+    word: str(number)
+    for series in (
+        "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx",
+        "one two three four five six seven eight nine ten",
+        "first second third fourth fifth sixth seventh eighth ninth tenth",
+    )
+    for number, word in enumerate(series.split(), 1)
+}
 
 
-def words_of(text: str) -> tuple[str, ...]:
-    """In lower case, without accents or punctuation. A text of punctuation alone is one word."""
+class Wording(NamedTuple):
+    key: str  # equal for texts that differ only in case, accents and punctuation
+    words: tuple[str, ...]  # with numerals as digits
+    qualifiers: tuple[str, ...]  # the words that stand only in brackets
+    capitals: tuple[str, ...]  # the words that may be acronyms
+
+
+def is_blank(text: str) -> bool:
+    """Any other text has at least one word."""
     if not isinstance(text, str):
         raise TypeError(f"expected a string, not {type(text).__name__}: {text!r:.60}")
+    return not _folded(text).strip()
+
+
+def _folded(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFKD", normalize(text))
-    return tuple(_WORD.findall(_IGNORED.sub("", text.casefold())) or text.split())
+    return _IGNORED.sub("", text)
+
+
+def wording_of(text: str) -> Wording:
+    text = _folded(text)
+    # A text of punctuation alone still matches itself.
+    plain = _WORD.findall(text.casefold()) or text.split()
+    bare = _BRACKETS.sub(" ", text)
+    outside = {*plain} if bare == text else {*_WORD.findall(bare.casefold())}
+    qualifiers = [word for word in plain if word not in outside]
+    longest = _LONGEST_SHOUTED_ACRONYM if text.isupper() and len(plain) > 1 else len(text)
+    capitals = tuple(word.lower() for word in _CAPITALS.findall(text) if len(word) <= longest)
+    return Wording(" ".join(plain), _with_digits(plain), _with_digits(qualifiers), capitals)
+
+
+def _with_digits(words: list[str]) -> tuple[str, ...]:
+    return tuple(map(_NUMERALS.get, words, words))

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from phrasemill import Dictionary, Matcher
@@ -100,3 +102,63 @@ def test_a_term_that_is_no_string_is_refused(additive):
         additive.match([float("nan")], ["war"])
     with pytest.raises(TypeError, match="NoneType"):
         additive.match(["war"], [None])
+
+
+@pytest.mark.parametrize(
+    ("term", "right", "wrong"),
+    [
+        ("Henry VIII", "Henry 8", "Henry VII"),
+        ("type 2 diabetes", "Diabetes mellitus, type II", "type 1 diabetes"),
+        ("aspirin 1.5 mg", "Aspirin tablets 1.5mg", "aspirin 15 mg"),
+        ("Davis v. FEC", "Davis v. Federal Election Commission", "Davis v. Fox"),
+        ("NLRB", "National Labor Relations Board", "NLR Bank"),
+        ("Food and Drug Administration", "FDA", "Food Standards Agency"),
+        ("Lan Na", "Lanna", "Lan Xang"),
+        ("Mercury", "Mercury (chemical element)", "Mercury Records"),
+        ("Leeds v York", "Leeds vs York", "York vs Leeds"),
+    ],
+)
+def test_names_are_recognised_however_they_are_written(term, right, wrong):
+    matcher = Matcher(Dictionary.of_names([wrong, right]), no_vectors)
+    assert matcher.match([term])[0][0].name == right
+
+
+def test_a_name_under_two_ids_goes_to_the_one_that_prefers_it():
+    pairs = [("1", "sports trainer"), ("1", "coach"), ("2", "coach"), ("2", "long-distance bus")]
+    [[first, second]] = Matcher(Dictionary.of_pairs(pairs), no_vectors).match(["Coach"], 2)
+    assert (first.id, first.score, first.margin, second.id) == ("2", 1, 0, "1")
+
+
+def test_an_ids_other_names_tell_what_a_shared_one_means(additive):
+    pairs = [("1", "dessert"), ("1", "zzqx kkvv jjww ppff"), ("2", "vehicle"), ("2", "zzqx kkvv jjww ppff")]
+    found = additive.matcher(Dictionary.of_pairs(pairs)).match(
+        ["zzqx kkvv jjww ppff truck", "zzqx kkvv jjww ppff cream"]
+    )
+    assert [(matches[0].id, matches[0].matched) for matches in found] == [
+        ("2", "zzqx kkvv jjww ppff"),
+        ("1", "zzqx kkvv jjww ppff"),
+    ]
+
+
+def test_a_short_form_is_found_in_any_case_and_from_its_long_form_but_not_in_a_shout():
+    defined = [Abbreviation("AT", "ataxia", 3), Abbreviation("PKU", "phenylketonuria", 3)]
+    matcher = Matcher(Dictionary.of_names(["Ataxia", "PKU", "risk at work"]), no_vectors, defined)
+    assert names_of(matcher.match(["at", "Phenylketonuria", "AT RISK"])) == [
+        ["Ataxia"],
+        ["PKU"],
+        ["risk at work"],
+    ]
+
+
+TEXTS = st.lists(st.text("abAB1 .()'s+-\u0301\u200bİß²", max_size=9), max_size=6)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(TEXTS, TEXTS)
+def test_any_texts_give_ordered_scores_from_0_to_1_and_a_name_finds_itself(additive, terms, names):
+    matcher = additive.matcher(names)
+    for term, matches in zip([*terms, *names], matcher.match([*terms, *names], 3), strict=True):
+        scores = [1, *(match.score for match in matches), 0]
+        assert scores == sorted(scores, reverse=True)
+        if term in names and any(map(str.isalnum, term.replace("'s", ""))):
+            assert (matches[0].name, matches[0].score) == (term, 1)
