@@ -168,7 +168,7 @@ def main(paths: list[str]) -> None:
             model, [*model.vocabulary.words] if model.kind == Pieces.kind else pieces, texts
         ):
             print(f"{figure.name}: {figure.value:.2f}, {figure.details['sentences a second']:,.0f} a second")
-        print(*precision_costs(model, texts[0]), sep="\n")
+        print(*precision_costs(model, texts[0][:2000]), sep="\n")
 
 
 if __name__ == "__main__":

@@ -44,12 +44,12 @@ class Chunks(dict[str, str]):
         self,
         split: Callable[[str], Sequence[str] | None],
         code: Callable[[str], int],
-        index: Mapping[str, int] | None,
+        index: Mapping[str, int],
     ) -> None:
-        """`split` gives None for a chunk that needs context. With an `index`, usual chunks bypass the two."""
+        """`split` gives None for a chunk that needs context. Usual ones go by `index`, if it has words."""
         super().__init__({SEPARATOR: _pack(END)})
         self._split, self._code, self._index = split, code, index
-        self._new_codes, self._unknown_characters = count(_FIRST_UNKNOWN, -1), 0
+        self._new_codes, self._unknown_characters, self._characters_read = count(_FIRST_UNKNOWN, -1), 0, 0
         self.unknown: dict[int, str] = {}
 
     @property
@@ -57,7 +57,8 @@ class Chunks(dict[str, str]):
         return len(self) > _MOST_CACHED or self._unknown_characters > _MOST_UNKNOWN_CHARACTERS
 
     def of_text(self, text: str) -> Codes:
-        if len(text) < _ArrayTable.SHORTEST_TEXT:
+        self._characters_read += len(text)
+        if len(text) < _ArrayTable.SHORTEST_TEXT or self._characters_read < _ArrayTable.WORTH_FILLING:
             return _unpack(map(self.__getitem__, text.split()))
         return self._table.codes(text, self._of_stretch)
 
@@ -73,24 +74,23 @@ class Chunks(dict[str, str]):
         return self[stretch] if stretch.isalnum() else "".join(map(self.__getitem__, stretch.split()))
 
     def __missing__(self, chunk: str) -> str:
-        packed = self._of_usual(chunk)
-        if packed is None:
+        index, lower = self._index, chunk.lower()
+        is_simple = bool(index) and chunk.isascii() and lower not in SPLIT_WORDS
+        if is_simple and (chunk.isalpha() or chunk.isdigit()):
+            packed = _pack(index[lower] if lower in index else self._unknown_code(chunk))
+        elif (
+            is_simple
+            and (parts := _USUAL_CHUNK.fullmatch(chunk))
+            and lower not in index
+            and parts[2].lower() not in _MAY_BE_SHORTENED
+        ):
+            packed = "".join(map(self.__getitem__, (*parts[1], parts[2], *parts[3])))
+        else:
             tokens = self._split(chunk)
             packed = _pack(NEEDS_CONTEXT) if tokens is None else "".join(map(self._of_token, tokens))
         if len(chunk) <= _LONGEST_CACHED:
             self[chunk] = packed
         return packed
-
-    def _of_usual(self, chunk: str) -> str | None:
-        if self._index is None or not chunk.isascii() or (lower := chunk.lower()) in SPLIT_WORDS:
-            return None
-        if chunk.isalpha() or chunk.isdigit():
-            code = self._index.get(lower)
-            return _pack(self._unknown_code(chunk) if code is None else code)
-        parts = _USUAL_CHUNK.fullmatch(chunk)
-        if not parts or lower in self._index or parts[2].lower() in _MAY_BE_SHORTENED:
-            return None
-        return "".join(map(self.__getitem__, (*parts[1], parts[2], *parts[3])))
 
     def _of_token(self, token: str) -> str:
         code = self._code(token)
@@ -109,7 +109,7 @@ class _ArrayTable:
     An entry is a chunk's 16 bytes, space included, and up to 4 codes. A slot keeps the first chunk it gets.
     """
 
-    SHORTEST_TEXT = 4096
+    SHORTEST_TEXT, WORTH_FILLING = 4096, 2_000_000  # characters in one call, and in all so far
     _BITS, _KEY_BYTES, _CODES, _NO_CODE = 18, 16, 4, np.iinfo(np.int32).max
     _MULTIPLIERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
     # By a chunk's size. The key of one that is too long has no space, so it matches no stored key.

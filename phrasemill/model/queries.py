@@ -140,7 +140,7 @@ class Coder:
         if chunks is None or chunks.is_full:
             # A full one is not emptied, because another thread may be using it.
             chunks = self._chunks = Chunks(
-                self._chunk_tokens, self.code, None if self._file_keys else self._vocabulary.index
+                self._chunk_tokens, self.code, {} if self._file_keys else self._vocabulary.index
             )
         starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
         codes = np.concatenate([self._codes(texts[at : at + _TEXTS_AT_ONCE], chunks) for at in starts])

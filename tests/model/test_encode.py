@@ -255,7 +255,7 @@ CHUNKS = [*PIECES, *SPACES, *'(")",;:  ', "Mr", "fig", "etc", "12", "gonna", "Zq
 def test_a_long_batch_is_coded_as_each_text_is_alone(bits, texts):
     expected = [Coder(VOCABULARY).tokens(text) for text in texts] * 2
     tokens, coder = [token for own in expected for token in own], Coder(VOCABULARY)
-    with patch.multiple(chunks._ArrayTable, SHORTEST_TEXT=0, _BITS=bits):
+    with patch.multiple(chunks._ArrayTable, SHORTEST_TEXT=0, WORTH_FILLING=0, _BITS=bits):
         for _ in ("met", "remembered"):
             batch = coder.batch(texts * 2)
             assert batch.words.tolist() == [*map(coder.code, tokens)]
