@@ -1,7 +1,9 @@
 """Keeping up with promotions, rollbacks and new indexes, away from the requests."""
 
+import ctypes
 import gc
 import logging
+import platform
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +27,7 @@ LOOK_SECONDS = 0.5
 # A fault such as a lack of memory can pass with no change to the files.
 _RETRY_SECONDS = 60
 
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _log = logging.getLogger(__name__)
 _Loaded = TypeVar("_Loaded")
 
@@ -101,21 +104,25 @@ class Follower:
         stopped = threading.Event()
 
         def follow() -> None:
+            has_switched = False
             while not stopped.wait(LOOK_SECONDS):
+                # Only now have the requests that held the old release ended.
+                if has_switched:
+                    gc.collect()
+                _return_free_memory()
                 try:
-                    self.look()
-                except OSError as error:
+                    has_switched = self.look()
+                except Exception as error:
                     self._publish(State(self.state.edition, self.state.searcher, [_described(error)]))
 
-        thread = threading.Thread(target=follow, name="follower", daemon=True)
-        thread.start()
+        threading.Thread(target=follow, name="follower", daemon=True).start()
         try:
             yield
         finally:
             stopped.set()
 
-    def look(self) -> None:
-        """Load whatever has changed, then switch to it in one step."""
+    def look(self) -> bool:
+        """Load whatever has changed, then switch to it in one step. False if nothing was replaced."""
         target = Target.of(self._model_path)
         self._edition.update(
             target.identity(),
@@ -134,8 +141,7 @@ class Follower:
             elif searcher.served not in edition.models.values():
                 cause = f"the index is in another space, so search stays with {_name(searcher.served)}"
                 problems.append(f"{self._index_path}: {cause}; {REBUILD}")
-        if self._publish(State(edition, searcher, [*filter(None, problems)])):
-            gc.collect()
+        return self._publish(State(edition, searcher, [*filter(None, problems)]))
 
     def _searcher(self, earlier: Searcher | None) -> Searcher | None:
         """The newest index that a model fits, with the newest such model. Any other's cosines are noise."""
@@ -151,7 +157,6 @@ class Follower:
         return None
 
     def _publish(self, state: State) -> bool:
-        """Whether anything that was loaded has been replaced."""
         old, self.state = self.state, state
         if state.edition is not old.edition:
             is_new_space = state.edition.default.space != old.edition.default.space
@@ -163,6 +168,12 @@ class Follower:
             if problem not in old.problems:
                 _log.warning("warning: %s", problem)
         return state.edition is not old.edition or state.searcher is not old.searcher
+
+
+def _return_free_memory() -> None:
+    """glibc would keep a replaced release's, and the process would grow by half over two promotions."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
 
 
 def _name(served: Served) -> str:
