@@ -35,7 +35,7 @@ SCHEDULE = ("v1", "v1", "v2", "v2", "v1", "v1")
 @dataclass
 class Tally:
     latencies: list[float] = field(default_factory=list)
-    releases: list[str] = field(default_factory=list)  # as one client saw them change
+    delays: list[float] = field(default_factory=list)  # from each switch to the new release's first answer
     failures: int = 0
     megabytes: list[list[float]] = field(default_factory=list)  # for each part of the run
 
@@ -72,10 +72,13 @@ def load_test(model: Path, data: Path, seconds: float) -> list[Figure]:
         "megabytes in each sixth": " ".join(f"{size:.0f}" for size in memory),
         "peak": max(map(max, tally.megabytes)),
     }
+    delays: dict[str, float | str] = {
+        "seconds until each": " ".join(f"{delay:.1f}" for delay in tally.delays)
+    }
     return [
         Figure(f"serving, requests a second to {CLIENTS} clients", answered / seconds, details=speed),
         Figure("serving, failed requests", tally.failures, at_most=0, details={"answered": answered}),
-        Figure("serving, switches of release that a client saw", len(tally.releases) - 1, 2, 2),
+        Figure("serving, switches of release that were followed", len(tally.delays), 2, details=delays),
         Figure("serving, memory at the end over that before", memory[-1] / memory[1], None, 1.15, sizes),
     ]
 
@@ -120,8 +123,9 @@ async def _load(
     address: str, requests: Iterator[tuple[str, dict[str, Any]]], folder: Path, server: Any, seconds: float
 ) -> Tally:
     tally, started = Tally(), time.perf_counter()
+    awaited: dict[str, float] = {}  # the release that has become current, and when
 
-    async def ask(session: aiohttp.ClientSession, releases: list[str]) -> None:
+    async def ask(session: aiohttp.ClientSession) -> None:
         while (sent := time.perf_counter()) < started + seconds:
             route, body = next(requests)
             try:
@@ -131,20 +135,22 @@ async def _load(
                 tally.failures += 1
             else:
                 tally.latencies.append(time.perf_counter() - sent)
-                releases += [release] * (releases[-1:] != [release])
+                if release in awaited:
+                    tally.delays.append(time.perf_counter() - awaited.pop(release))
 
     async def switch_and_watch() -> None:
         for part, release in enumerate(SCHEDULE, start=1):
-            (folder / "next").symlink_to(release)
-            (folder / "next").replace(folder / "current")
+            if (folder / "current").readlink().name != release:
+                (folder / "next").symlink_to(release)
+                (folder / "next").replace(folder / "current")
+                awaited[release] = time.perf_counter()
             tally.megabytes.append([])
             while time.perf_counter() < started + seconds * part / len(SCHEDULE):
                 tally.megabytes[-1].append(server.memory_info().rss / 1e6)
                 await asyncio.sleep(0.1)
 
     async with aiohttp.ClientSession(address, timeout=aiohttp.ClientTimeout(30)) as session:
-        others = (ask(session, []) for _ in range(CLIENTS - 1))
-        await asyncio.gather(switch_and_watch(), ask(session, tally.releases), *others)
+        await asyncio.gather(switch_and_watch(), *(ask(session) for _ in range(CLIENTS)))
     return tally
 
 
