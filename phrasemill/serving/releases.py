@@ -91,8 +91,12 @@ class Target:
         try:
             record = _read(self.release / _RECORD)
             drift = _read(self.release / _DRIFT) if (self.release / _DRIFT).exists() else {}
+            for kind, terms in drift.get("terms", {}).items():
+                # 0.1.0 listed these, though they may come from documents that were removed.
+                if kind.startswith("vanished"):
+                    terms["commonest"] = {}
             return Changes.model_validate({**drift, **record, "release": record["name"]})
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError):
             cause = f"the release's {_RECORD} or {_DRIFT} is damaged"
             raise PhrasemillError(self.release, cause, "restore its folder, or roll back") from None
 

@@ -53,7 +53,10 @@ def make_release(releases, name, base="v1", models=("tree-fct",)):
     drift = Drift(
         release=name,
         previous=previous,
-        terms={"new words": Turnover(count=2, commonest={"dessert": 9, MARKUP: 5})},
+        terms={
+            "new words": Turnover(count=3, commonest={"dessert": 9, MARKUP: 5, "1999": 2}),
+            "vanished words": Turnover(count=1, commonest={"removed": 7}),  # as 0.1.0 wrote it
+        },
         moved={model: [Move(term="oil", cosine=0.8, before=["car"], after=[MARKUP])] for model in models},
         scores={model: {"pairs": Change(before=50, after=52.5)} for model in models},
     )

@@ -26,8 +26,8 @@ def browser():
     if not program:
         pytest.skip("Chromium is not installed")
     flags = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags)
+    with sync_playwright() as driver, driver.chromium.launch(executable_path=program, args=flags) as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -140,6 +140,7 @@ def test_the_page_takes_the_token_and_follows_a_promotion(page, tmp_path):
         switch(tmp_path, "v2")
         expect(page.get_by_role("heading", name="Release v2 against v1")).to_be_visible()
         expect(page.locator("tbody td")).to_have_text(["pairs", "50.0", "52.5", "+2.5"])
+        expect(page.locator(".changes .chips a")).to_have_text(["dessert", MARKUP, "1999"])
         assert TOKEN not in page.url
 
 

@@ -93,6 +93,7 @@ def test_health_and_changes_describe_the_release(client):
         "problems": [],
     }
     changes = client.get("/v1/release").json()["changes"]
+    assert changes["terms"]["vanished words"] == {"count": 1, "commonest": {}}
     assert (changes["previous"], changes["scores"]["skipgram"]) == (
         "v1",
         {"pairs": {"before": 50, "after": 52.5}},

@@ -27,8 +27,8 @@ async function run() {
   const { signal } = (latest = new AbortController());
   const [status, result] = [".status", ".result"].map((part) => $(part, sectionOf(current)));
   const model = server.models.find(({ id }) => id === $("#model").value);
-  const sizes = [counted(model.words, "word"), counted(model.phrases, "phrase"), `${model.dimension} dimensions`];
-  $("#facts").textContent = sizes.join(" · ");
+  const sizes = [counted(model.words, "word"), model.phrases && counted(model.phrases, "phrase"), `${model.dimension} dimensions`];
+  $("#facts").textContent = sizes.filter(Boolean).join(" · ");
   status.className = "status";
   status.textContent = "Working…";
   result.setAttribute("aria-busy", "true");

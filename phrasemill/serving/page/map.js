@@ -48,7 +48,8 @@ function draw(picture, points, rows, size) {
     }
     return mark;
   });
-  picture.replaceChildren(...marks.toReversed());
+  const spokes = svg("path", { d: spots.map((spot) => `M${spots[0]}L${spot}`).join("") });
+  picture.replaceChildren(spokes, ...marks.toReversed());
   placeLabels(marks.map((mark) => mark.lastChild), spots, size);
   return marks;
 }

@@ -39,7 +39,7 @@ export async function neighbours({ text, among }, context) {
 }
 
 function weights(words) {
-  const isPlainSum = words.every(({ weight }) => weight === 1 || weight === 0);
+  const isPlainSum = words.every(({ tag }) => !tag);
   const tiles = words.map((word) => {
     const remarks = [!isPlainSum && `weight ${word.weight.toFixed(2)}`, word.tag, word.is_head && "head"];
     return h(
