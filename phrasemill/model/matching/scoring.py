@@ -89,6 +89,8 @@ class Scorer:
             keys = [self._wordings[row].key for row in rows.tolist()]
             # A product of matrices rounds by its shape, which would let other terms bear on this one's score.
             cosines = np.einsum("nd,d->n", self._names.vectors[rows], vector)
+            # A vector says less about a text when it leaves out words that the model lacks.
+            cosines *= (1 + own_vectors.any(axis=1).mean()) / 2
             scores = (
                 _NAME_COVERED * of_names
                 + _TERM_COVERED * of_term
