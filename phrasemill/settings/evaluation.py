@@ -8,6 +8,7 @@ from phrasemill.records.models import ModelRecord, choices
 from phrasemill.records.tasks import MEANS, TASKS
 from phrasemill.settings.jobs import MatchingJob, SearchJob
 from phrasemill.settings.section import Mark, Name, Section, check_new_names, one_of
+from phrasemill.storage.credentials import masked
 
 _EXTRA_ROWS = choices("evaluation.extra_rows")
 TaskName = Annotated[str, one_of(TASKS)]
@@ -25,6 +26,17 @@ class JobSettings(Section):
     teacher_words: int = Field(
         3_000_000, ge=0, description="the teacher is a baseline on jobs of at most this many words"
     )
+
+    @field_validator("search")
+    @classmethod
+    def _hold_no_secret(cls, jobs: dict[str, SearchJob]) -> dict[str, SearchJob]:
+        """These settings go into commits and releases."""
+        for source in (source for job in jobs.values() for source in job.documents):
+            if masked(source) != source:
+                raise ValueError(
+                    f"{masked(source)} holds a password or token; write $NAME, and set that variable"
+                )
+        return jobs
 
     @property
     def jobs(self) -> dict[str, MatchingJob | SearchJob]:

@@ -140,6 +140,10 @@ def test_a_workspace_finds_a_jobs_files_and_sees_each_of_them_change(monkeypatch
         ({"evaluation": {"search": {"a": {"beir": "x", "corpus": {"format": "pdf"}}}}}, "corpus.format"),
         ({"evaluation": {"search": {"men": "x"}}}, "kept for a built-in task"),
         ({"evaluation": {"search": {"a": "x"}, "pairs": {"a": "y"}}}, "the name a"),
+        (
+            {"evaluation": {"search": {"a": {"beir": "x", "documents": "http://127.0.0.1/a?token=SECRET"}}}},
+            r"^(?!.*SECRET).*token=\*\*\* holds a password",
+        ),
         ({"gate": {"jobs": "a"}}, "gate.jobs lists a"),
     ],
 )
