@@ -20,6 +20,7 @@ from perf.workspaces import PHRASEMILL, measured
 from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.jobs import credits
 from phrasemill.evaluation.jobs.credits import Encode, Job
+from phrasemill.evaluation.jobs.judged_queries import Search
 from phrasemill.evaluation.jobs.measures import MATCH_MEASURES, SEARCH_MEASURES
 from phrasemill.evaluation.jobs.scores import BM25, FUSED_TEACHER, TEACHER, TRIGRAMS
 from phrasemill.evaluation.jobs.scoring import read_jobs, replicates
@@ -42,6 +43,9 @@ from phrasemill.workspace.creating import create_workspace
 MATCHING, SEARCH = ("ncbi", "jobbert", "autofj"), ("cranfield", "scifact")
 _OURS, _COSINE = "domain", "domain, cosine alone"
 _DISTILLED, _FUSED_DISTILLED = "model2vec alone", "model2vec fused"
+# The weight that search chooses for BM25 may not be the best for the teacher.
+_FIXED_WEIGHT = 0.5
+_FIXED = f"{FUSED_TEACHER}, w = {_FIXED_WEIGHT}"
 
 Scores = dict[str, dict[str, Score]]
 """By measure, then by row."""
@@ -94,11 +98,13 @@ def score(bench: Bench, collection: job_data.Collection, folder: Path, changes: 
         _DISTILLED: (taught, lambda job: credits.cosine_credits(job, distilled())),
         _FUSED_DISTILLED: (taught, lambda job: credits.fused_credits(job, distilled(), model.abbreviations)),
     }
+    if collection.kind == "search":
+        rows[_FIXED] = taught, lambda job: credits.fused_credits(job, teacher.encode, (), _FIXED_WEIGHT)
     earned = {}
     for name, job in read_jobs(JobSettings.model_validate({collection.kind: collection.tasks}).jobs).items():
         items = (
             [job.documents, job.queries, [sorted(own.items()) for own in job.gains]]
-            if isinstance(job, credits.Search)
+            if isinstance(job, Search)
             else [job.dictionary.names_by_id(), job.terms, [*map(sorted, job.right)]]
         )
         inputs = value_digest([items, code_digest(credits.__name__)])
@@ -172,7 +178,7 @@ def _targets(part: str, scores: Mapping[str, Mapping[str, Score]]) -> Iterator[F
     if scores.keys() >= {*SEARCH}:
         yield Figure(f"search, {part}: least lead over BM25", min(leads(SEARCH, BM25)), at_least=0)
         yield Figure(f"search, {part}: least lead over the teacher", min(leads(SEARCH, TEACHER)), at_least=0)
-        lead = leads(SEARCH, FUSED_TEACHER)
+        lead = leads(SEARCH, FUSED_TEACHER, _FIXED)
         yield Figure(f"search, {part}: mean lead over the teacher fused", fmean(lead), at_least=0)
 
 

@@ -1,7 +1,7 @@
 """What a model or a baseline earns on each item of a job, as an array of [items, measures]."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, cast
 
@@ -54,14 +54,17 @@ def cosine_credits(job: Job, encode: Encode) -> Credits:
     return _search_credits(job, (documents @ query for query in unit_rows(encode(job.queries))))
 
 
-def fused_credits(job: Job, encode: Encode, abbreviations: Sequence[Abbreviation]) -> Credits:
-    """Another encoder in our model's place."""
+def fused_credits(
+    job: Job, encode: Encode, abbreviations: Sequence[Abbreviation], weight: float | None = None
+) -> Credits:
+    """Another encoder in our model's place. `weight` is BM25's, in place of the one that search chooses."""
     if isinstance(job, Matching):
         return _matcher_credits(job, Matcher(job.dictionary, encode, abbreviations))
     # Thinning a document's repeated words suits a sum of words, and would only harm an encoder that reads.
     vectors = unit_rows(encode(job.documents)).T
     stand_in = cast(Model, _AsModel(encode, len(vectors)))
-    return _ranker_credits(job, Ranker.build(stand_in, job.documents, vectors))
+    ranker = Ranker.build(stand_in, job.documents, vectors)
+    return _ranker_credits(job, replace(ranker, weight=weight) if weight else ranker)
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ def _resolver(dictionary: Dictionary) -> Resolve:
     def resolve(cell: str) -> Ids:
         # In a plain list a name is its own id. pandas writes 7.0 in a column of integers that has a gap.
         found = ids.get(cell) or others.get(cell) or names.get(cell) or folded.get(_folded(cell))
-        return frozenset(found or ids.get(cell.removesuffix(".0"), ()))
+        return frozenset(found or ids.get(cell.removesuffix(".0")) or ())
 
     return resolve
 

@@ -47,7 +47,7 @@ def job_table(job: JobScores, model: str, family: Callable[[str], str | None] = 
             scores = (cell for rows in job.measures.values() for cell in _score_cells(rows[name]))
             groups.setdefault(heading, []).append([Cell(name), *scores, *_lead_cells(job, model, name)])
     columns = ["model", *(title for measure in job.measures for title in (measure, f"{measure}, 95%"))]
-    columns += ["lead", "lead, 95%", "p"]
+    columns += ["our lead", "lead, 95%", "p"]
     for name in job.not_run:
         groups["Baselines"].append(cells(name, "not run", *[""] * (len(columns) - 2)))
     items, candidates = _ITEMS[job.kind]
@@ -70,7 +70,7 @@ def _lead_cells(job: JobScores, model: str, rival: str) -> list[Cell]:
 
 
 def _notes(job: JobScores, model: str) -> list[str]:
-    notes = [f"Scores are × 100. The lead is {model}'s {job.measure} less the row's, in a paired bootstrap."]
+    notes = [f"Scores are × 100. Our lead is {model}'s {job.measure} less the row's, in a paired bootstrap."]
     if job.teacher:
         notes.append(f"The teacher is {job.teacher}: alone by its cosine, and fused as our models are.")
     notes += [f"The teacher was not run: {reason}." for reason in dict.fromkeys(job.not_run.values())]

@@ -147,7 +147,7 @@ def _neighbours(run: Run) -> Section:
 
 def _training(run: Run) -> Section:
     introduction = "The objectives differ, so one model's loss cannot be compared with another's."
-    return _section("training", "Training", introduction, plots=plots.loss_plots(run))
+    return _section("training", "Training", introduction * (len(run.curves) > 1), plots=plots.loss_plots(run))
 
 
 def _corpus(run: Run) -> Section:
