@@ -106,11 +106,17 @@ class Patterns:
                 yield from self._siblings(left, right)
             elif self._is_aside(left, right, ")" if cue["bracket"] else ","):
                 self._joins_names.add(start + 1)
-                yield self._text(self._with_owner(left)), self._text(right), APPOSED
+                if not self._ends_a_description(name := self._with_owner(left)):
+                    yield self._text(name), self._text(right), APPOSED
 
     def _is_aside(self, left: Span, right: Span, closing: str) -> bool:
         """In `fever, cough, or pain,` the `or` ends a list."""
         return self._word(right[1]) == closing and not (closing == "," and self._word(left[0] - 1) == ",")
+
+    def _ends_a_description(self, name: Span) -> bool:
+        """`fluid in the brain (hydrocephalus)` and `reduced vision (amblyopia)` rename more than a name."""
+        before = name[0] - 1 - (name[0] > 0 and self._tags[name[0] - 1] == "DT")
+        return before >= 0 and self._tags[before] in ("IN", "TO", "VBN", "VBG", "RB")
 
     def _aliases(self, left: Span, right: Span) -> Iterator[Found]:
         names = [right]

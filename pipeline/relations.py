@@ -42,6 +42,11 @@ def _table(counts: Counter[tuple[str, str, str]]) -> pa.Table:
     return pa.table([*columns, list(counts.values())], schema=_COUNTS)
 
 
+def _strings(coded: pa.DictionaryArray) -> list[str]:
+    """Several times as fast as `to_pylist`, which makes a string for each occurrence."""
+    return [*map(coded.dictionary.to_pylist().__getitem__, coded.indices.to_numpy().tolist())]
+
+
 def _count_shard(
     vocabulary: SharedFolder, inventory: SharedFolder, held_out: float, shard: SharedFile
 ) -> pa.Table:
@@ -49,7 +54,10 @@ def _count_shard(
     listed, counts = _listed_terms(vocabulary, inventory), Counter[tuple[str, str, str]]()
     if not len(table):
         return _table(counts)
-    words, tags = word_keys(flat_values(table["tokens"])).to_pylist(), flat_values(table["tags"]).to_pylist()
+    words, tags = (
+        _strings(word_keys(flat_values(table["tokens"]))),
+        _strings(flat_values(table["tags"]).dictionary_encode()),
+    )
     nodes = flat_values(table["constituents"])
     spans = list(zip(*(nodes.field(edge).to_numpy().tolist() for edge in ("start", "end")), strict=True))
     word_edges, node_edges = (list_offsets(table[name]).tolist() for name in ("tokens", "constituents"))

@@ -18,6 +18,7 @@ _COMMAND_MODULES = (
     "query",
     "search",
     "serve",
+    "synonyms",
     "verify",
     "evaluate",
     "cache",

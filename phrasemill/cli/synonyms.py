@@ -12,6 +12,7 @@ from phrasemill.cli.outputs import check_output
 from phrasemill.cli.query_options import CompositionOption, note, open_model
 from phrasemill.model.relations import RELATIONS_FILE, Relations, read_relations
 from phrasemill.storage.files import write_text
+from phrasemill.synonyms import COUNT, MIN_COUNT, MIN_SCORE, MIN_SCORE_FOR_GIVEN_TERMS
 from phrasemill.workspace import layout
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_MIN_SCORE_HELP = f"The lowest accepted. [default: {MIN_SCORE}, or {MIN_SCORE_FOR_GIVEN_TERMS} with TERMS]"
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
@@ -42,9 +44,9 @@ def synonyms(
     rules: Annotated[
         Path | None, typer.Option(help="Write the review's accepted rows here as rules.")
     ] = None,
-    count: Annotated[int, typer.Option("--count", "-n", min=1, help="Most candidates for a term.")] = 3,
-    min_score: Annotated[float, typer.Option(min=0, max=1, help="Leave out weaker candidates.")] = 0.2,
-    min_count: Annotated[int, typer.Option(min=0, help="Leave out what is rarer in the corpus.")] = 0,
+    count: Annotated[int, typer.Option("--count", "-n", min=1, help="Most candidates for a term.")] = COUNT,
+    min_score: Annotated[float | None, typer.Option(min=0, max=1, help=_MIN_SCORE_HELP)] = None,
+    min_count: Annotated[int, typer.Option(min=0, help="Leave out what is rarer in the corpus.")] = MIN_COUNT,
     term_column: Annotated[
         str | None, typer.Option(help="The column of TERMS to read: its heading, or its number from 1.")
     ] = None,
@@ -74,6 +76,8 @@ def synonyms(
         wanted = _read_terms(terms, term_column) if terms else None
         parsed = _parsed_corpus(model, workspace) if examples else None
         proposer = Proposer(open_model(model, composition), _relations(model), min_count)
+        if min_score is None:
+            min_score = MIN_SCORE_FOR_GIVEN_TERMS if terms else MIN_SCORE
         candidates = proposer.propose(wanted, count, min_score)
         kinds = Counter(own.kind for own in candidates)
         note(f"{len(candidates):,} candidates{_listed(kinds)}")

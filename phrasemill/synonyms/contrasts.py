@@ -111,6 +111,14 @@ def contrast(first: str, second: str) -> str | None:
     return _listed_contrast(first, second) or (SIBLINGS if _share_an_ending(first, second) else None)
 
 
+def look_alike(first: str, second: str) -> bool:
+    """Vectors made from spelling put `histidine` beside `histamine`, and `thyroid` beside `hyperthyroidism`."""
+    short, long = sorted([first, second], key=len)
+    return long.startswith(short[:_LEAST_SHARED]) or (
+        len(stem(short)) >= _LEAST_SHARED and stem(short) in long
+    )
+
+
 def is_negation(word: str) -> bool:
     return word in _NEGATIONS
 

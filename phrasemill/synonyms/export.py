@@ -16,12 +16,16 @@ def neighbour_rules(
     terms: Terms, judge: Filter, threshold: float, count: int, overlap: int
 ) -> Iterator[tuple[str, list[str]]]:
     for term, scores in zip(terms.all, score_rows(terms.vectors, terms.vectors), strict=True):
-        is_repeat = repeats(term.key.split(" "), overlap)
+        words = term.key.split(" ")
+        # The cheap test goes first, but only neighbours that pass the filter may use up the overlap.
+        is_variant, is_repeat = repeats(words, len(scores) if overlap else 0), repeats(words, overlap)
         nearest = (terms.all[row] for row, _ in islice(ranked(scores, threshold), _NEIGHBOURS_TRIED * count))
         passing = (
             other.text
             for other in nearest
-            if not judge.objection(term.key, other.key) and not is_repeat(other.key.split(" "))
+            if not is_variant(theirs := other.key.split(" "))
+            and not judge.objection(term.key, other.key)
+            and not is_repeat(theirs)
         )
         if others := list(islice(passing, count)):
             yield term.text, others

@@ -6,11 +6,18 @@ from itertools import product
 
 from phrasemill.model.model import Model
 from phrasemill.model.relations import ADJACENT, ALIAS, APPOSED, BROADER, COORDINATED, Relations
-from phrasemill.synonyms.contrasts import OPPOSITES, SIBLINGS, contrast, is_code, is_negation
-from phrasemill.synonyms.forms import are_spellings, content_words, differing, is_initials, stems
+from phrasemill.synonyms.contrasts import OPPOSITES, SIBLINGS, contrast, is_code, is_negation, look_alike
+from phrasemill.synonyms.forms import (
+    are_spellings,
+    differing,
+    is_initials,
+    is_turned_round,
+    stems,
+)
 
 WORD_FORMS, WIDER = "forms of one word", "broader and narrower terms"
 HALVES, NAMES = "halves of one name", "different names"
+LOOK_ALIKES = "words that only look alike"
 
 # Synonyms are coordinated too, now and then, if they are common enough.
 _CHANCE_COORDINATION = 0.002
@@ -68,16 +75,15 @@ class Filter:
         if any(map(is_negation, ours)) != any(map(is_negation, theirs)):
             return OPPOSITES
         if not ours and not theirs:
-            return None if _is_turned_round(first, second) else WORD_FORMS
-        is_alias = self.times(ALIAS, first, second) > 0 and self.is_stated(first, second)
+            return None if is_turned_round(first, second) else WORD_FORMS
         if not ours or not theirs:
-            return None if is_alias else WIDER
+            return WIDER
         contrasts = {contrast(*words) for words in product(ours, theirs)}
         if OPPOSITES in contrasts:
             return OPPOSITES
         if any(map(is_code, ours)) and any(map(is_code, theirs)):
             return SIBLINGS
-        if is_alias:
+        if self.times(ALIAS, first, second) and self.is_stated(first, second):
             return None
         if SIBLINGS in contrasts:
             return SIBLINGS
@@ -85,6 +91,8 @@ class Filter:
             return None
         if any(map(is_code, ours + theirs)):
             return SIBLINGS
+        if any(look_alike(*words) for words in product(ours, theirs)):
+            return LOOK_ALIKES
         wholes = [(first, second), (" ".join(ours), " ".join(theirs))]
         for pair in [*wholes, *product(ours, theirs)]:
             if reason := self._corpus_contrast(*pair):
@@ -104,12 +112,3 @@ class Filter:
     def _are_halves(self, first: str, second: str) -> bool:
         joined = (stems(first) + stems(second), stems(second) + stems(first))
         return self.times(ADJACENT, first, second) > 0 or not self._phrases.isdisjoint(joined)
-
-
-def _is_turned_round(first: str, second: str) -> bool:
-    """As `cancer of the breast` is of `breast cancer`, and `donor blood` is not of `blood donor`."""
-    for compound, linked in ((first, second), (second, first)):
-        head, _, rest = linked.partition(" of ")
-        if rest and content_words(compound) == content_words(rest) + content_words(head):
-            return True
-    return False

@@ -105,7 +105,16 @@ def are_spellings(first: str, second: str) -> bool:
 def is_initials(short: str, long: str) -> bool:
     """As `copd` is of `chronic obstructive pulmonary disease`."""
     spelt = {"".join(word[0] for word in words) for words in (words_of(long), content_words(long))}
-    return len(short) > 1 and not spelt.isdisjoint([short, short.removesuffix("s")])
+    return any(len(letters) > 1 and short in (letters, f"{letters}s") for letters in spelt)
+
+
+def is_turned_round(first: str, second: str) -> bool:
+    """As `cancer of the breast` is of `breast cancer`, and `donor blood` is not of `blood donor`."""
+    for compound, linked in ((first, second), (second, first)):
+        head, _, rest = linked.partition(" of ")
+        if rest and content_words(compound) == content_words(rest) + content_words(head):
+            return True
+    return False
 
 
 def differing(first: str, second: str) -> tuple[list[str], list[str]]:

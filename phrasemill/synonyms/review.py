@@ -86,7 +86,7 @@ class Review:
             if own := found.get(frozenset(keys)):
                 term, other = (own.term, own.other)[:: 1 if term_key(own.term.text) == keys[0] else -1]
                 self._set(row, kind=own.kind, score=f"{own.score:.3f}", evidence=own.evidence)
-                self._set(row, term_count=term.count or "", candidate_count=other.count or "")
+                self._set(row, term_count=term.occurrences or "", candidate_count=other.occurrences or "")
                 self._set(row, status=STILL if row.line else NEW)
             elif self._cell(row, "status") in (NEW, STILL):
                 self._set(row, status=NO_LONGER)

@@ -58,6 +58,7 @@ OPEN, CLOSE = "-LRB-/-LRB-", "-RRB-/-RRB-"
             "Asthma/NN is/VBZ a/DT lung/NN disease/NN",
             ["lung disease|asthma|broader", "disease|asthma|broader"],
         ),
+        (f"fluid/NN in/IN the/DT brain/NN {OPEN} hydrocephalus/NN {CLOSE}", []),
         ("a/DT condition/NN called/VBN asthma/NN", []),
         (f"{OPEN} and/CC {CLOSE} ,/, or/CC", []),
     ],

@@ -37,6 +37,7 @@ EXPECTED = {
     "broader and narrower terms": "diabetes/type 2 diabetes, cancer/breast cancer, vitamin/vitamin A",
     "forms of one word": "tumor/tumours, metastasis/metastases, blood donor/donor blood, follow up/follow-up",
     "halves of one name": "hong/kong",
+    "words that only look alike": "histidine/histamine, fungus/fungal",
     None: """oil/petroleum, kidney failure/renal failure, illness/sickness, tumor/tumour, edema/oedema,
         type 2/type II, breast cancer/cancer of the breast, decrease/reduce, mi/myocardial infarction,
         doctor/physician, treatment/management""",
