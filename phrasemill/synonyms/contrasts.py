@@ -112,7 +112,7 @@ def contrast(first: str, second: str) -> str | None:
 
 
 def look_alike(first: str, second: str) -> bool:
-    """Vectors made from spelling put `histidine` beside `histamine`, and `thyroid` beside `hyperthyroidism`."""
+    """Spelling alone puts `histidine` near `histamine`, and `thyroid` near `hyperthyroidism`."""
     short, long = sorted([first, second], key=len)
     return long.startswith(short[:_LEAST_SHARED]) or (
         len(stem(short)) >= _LEAST_SHARED and stem(short) in long
