@@ -12,7 +12,7 @@ from rapidfuzz.process import cdist
 from phrasemill.model.matching.alignment import Aligner, Rows, initials
 from phrasemill.model.matching.trigrams import TrigramIndex
 from phrasemill.model.matching.words import Wording, wording_of
-from phrasemill.model.search import ranked, scale_to_unit, score_rows
+from phrasemill.model.search import ranked, scale_to_unit
 from phrasemill.model.tensors import Floats
 
 Encode = Callable[[list[str]], ArrayLike]
@@ -21,7 +21,8 @@ Encode = Callable[[list[str]], ArrayLike]
 _NAME_COVERED, _TERM_COVERED, _COSINE, _TRIGRAMS, _LETTERS = 0.3, 0.22, 0.26, 0.07, 0.1
 _CENTROID_SHARE = 0.6
 _PREFERRED, _LOG_NAMES = 0.06, 0.02
-_SHORTLIST, _NAMES_AN_ID = 64, 8
+_SHORTLIST, _NAMES_AN_ID = 48, 8
+_COSINES_AT_ONCE = 1 << 24
 # The mean of a few texts says little about what all texts share.
 _TEXTS_FOR_HALF_THE_MEAN = 50
 _MOST_LETTERS = 1000
@@ -44,6 +45,14 @@ class _Space:
 
     def encode(self, texts: list[str]) -> Floats:
         return self._centred(self._unit(texts))
+
+    def cosines(self, queries: Floats) -> Iterator[Floats]:
+        """Each row is valid only until the next is taken: fresh memory would cost as much as the product."""
+        step = max(min(_COSINES_AT_ONCE // len(self.vectors), len(queries)), 1)
+        block = np.empty((step, len(self.vectors)), np.float32)
+        for start in range(0, len(queries), step):
+            part = queries[start : start + step]
+            yield from np.matmul(part, self.vectors.T, out=block[: len(part)])
 
     def _unit(self, texts: list[str]) -> Floats:
         return scale_to_unit(np.array(self._encode(texts), np.float32))
@@ -76,9 +85,7 @@ class Scorer:
         codes = {word: 0 for wording in wordings for word in wording.words}
         codes = {word: code for code, word in enumerate(codes)}
         word_vectors = self._words.encode([*codes])
-        for wording, vector, cosines in zip(
-            wordings, vectors, score_rows(vectors, self._names.vectors), strict=True
-        ):
+        for wording, vector, cosines in zip(wordings, vectors, self._names.cosines(vectors), strict=True):
             trigrams = self._trigrams.cosines(wording.words)
             rows = self._shortlist(wording, cosines + trigrams, ids, bool(vector.any()))
             if not len(rows):
