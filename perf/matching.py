@@ -28,6 +28,7 @@ TERMS = 10_000
 CANDIDATES = 100_000
 LOOKALIKES = 50_000
 DIMENSION = 384
+MARGIN = 0.1
 THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8)
 
 
@@ -75,7 +76,7 @@ def _save_random_model(folder: Path, texts: list[str]) -> None:
 
 
 def print_thresholds(model: Path, *files: Path) -> None:
-    """Each term is asked twice: as it is, and with its right ids out of the dictionary."""
+    """The best wrong id stands for what a term would get if its match were not in the dictionary."""
     loaded, outcomes, answerable = phrasemill.load(model), [], 0
     for dictionary, matches in zip(files[::2], files[1::2], strict=True):
         right: dict[str, set[str]] = {}
@@ -85,12 +86,20 @@ def print_thresholds(model: Path, *files: Path) -> None:
         found = loaded.matcher(dictionary).match(right.keys(), 1 + max(map(len, right.values())))
         for ids, ranking in zip(right.values(), found, strict=True):
             wrong = next((match.score for match in ranking if match.id not in ids), 0)
-            outcomes += [(best.score, best.id in ids, wrong) for best in ranking[:1]]
-    scores, is_right, without = np.array(outcomes).T
-    print("threshold", "precision", "recall", "accepted without a match", sep="\t")
+            outcomes += [(best.score, best.margin, best.id in ids, wrong) for best in ranking[:1]]
+    scores, margins, is_right, without = np.array(outcomes).T
+    print(
+        "threshold",
+        "precision",
+        "recall",
+        "accepted without a match",
+        f"precision at a margin of {MARGIN}",
+        sep="\t",
+    )
     for threshold in (0, *THRESHOLDS):
         kept = is_right[scores >= threshold]
-        shares = kept.mean(), kept.sum() / answerable, (without >= threshold).sum() / answerable
+        clear = is_right[(scores >= threshold) & (margins >= MARGIN)]
+        shares = kept.mean(), kept.sum() / answerable, (without >= threshold).sum() / answerable, clear.mean()
         print(threshold, *(f"{100 * share:.1f}" for share in shares), sep="\t")
 
 
