@@ -112,7 +112,7 @@ def _pieces(corpus: list[str]) -> list[str]:
     counts = Counter(chain.from_iterable(split_words(corpus)))
     words = [word for word, _ in counts.most_common(30_000)]
     endings = _commonest((CONTINUATION + word[-size:] for word in words for size in range(1, 5)), 6_000)
-    letters = _commonest(chain.from_iterable(filterfalse(str.isascii, counts)), 1_000)
+    letters = _commonest("".join(filterfalse(str.isascii, counts)), 1_000)
     spelling = [prefix + letter for letter in letters for prefix in ("", CONTINUATION)]
     return [*dict.fromkeys([*words, *endings, *spelling, *BASE_PIECES])]
 

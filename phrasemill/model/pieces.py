@@ -194,7 +194,8 @@ class PieceTokenizer:
 
     def _spelt(self, texts: Sequence[str], other_rows: Integers) -> tuple[Integers, Integers]:
         """`other_rows` counts those that the engine found in the rest of each text."""
-        rows, offsets, index = [], [0], self._index
+        rows: list[int] = []
+        offsets, index = [0], self._index
         for text, words, others in zip(texts, _normal_words(texts), other_rows.tolist(), strict=True):
             for word in words if words or others else _bare_words(text):
                 rows += [index[word]] if word in index else map(index.__getitem__, self._longest_pieces(word))

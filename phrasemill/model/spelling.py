@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Sequence
 from itertools import count, filterfalse
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +40,8 @@ def spelling_rows(
     marked = [*map(_marked, words)]
     text = np.frombuffer(b"".join(marked), np.uint8)
     owners = np.repeat(np.arange(len(words)), np.fromiter(map(len, marked), np.intp))
-    registers, runs = np.full(len(text) + 1, 0xFFFFFFFF, np.uint32), []
+    registers: NDArray[Any] = np.full(len(text) + 1, 0xFFFFFFFF, np.uint32)
+    runs = []
     for size in range(1, _LONGEST + 1):
         registers = _CRC_STEPS.take(registers[:-1].astype(np.uint8) ^ text[size - 1 :]) ^ registers[:-1] >> 8
         if size >= _SHORTEST:
