@@ -39,7 +39,7 @@ from phrasemill.text.vocabulary import Vocabulary
 
 SENTENCES = 20_000
 VOCABULARY_SENTENCES = 80_000  # about the quick start's 2M words
-ROUNDS, NEW_ROUNDS = 9, 3
+ROUNDS, NEW_ROUNDS = 15, 3
 TASKS = ["men-dev", "stsb-dev"]
 _TARGETS = {Pieces.kind: 0.9, TreeFct.kind: 0.25}
 _SENTENCE_END = re.compile(r"(?<=[a-z)\d]{2}[.!?]) (?=[A-Z])")

@@ -46,7 +46,8 @@ PLAIN_MARKS = {**dict.fromkeys("‘’‚‛", "'"), **dict.fromkeys("“”„�
 _LONGEST_WORD = 100
 _RESPELT = re.compile(f"[{''.join(PLAIN_MARKS)}\\ud800-\\udfff]")
 # Latin, Greek, Cyrillic and common signs, which Python and the engine normalise alike.
-_FAMILIAR = (range(0xA1, 0x250), range(0x386, 0x460), range(0x1E00, 0x1F00), range(0x2012, 0x2300))
+_FAMILIAR = [(0xA1, 0x250), (0x386, 0x460), (0x1E00, 0x1F00), (0x2012, 0x2300), (0x27E6, 0x27F0)]
+_INVISIBLE = "\xad\u200b\u200c\u200d\u200e\u200f\ufeff"
 
 Integers = NDArray[np.int64]
 
@@ -177,16 +178,21 @@ class PieceTokenizer:
             is_mark = unicodedata.category(plain).startswith("P")
             return plain in self._index and (is_mark or CONTINUATION + plain in self._index)
 
-        usual = {*filter(is_spelt, map(chr, chain(*_FAMILIAR)))} - PLAIN_MARKS.keys()
+        def is_plain_letter(piece: str) -> bool:
+            return len(piece) == 1 and piece.isalpha() and unicodedata.is_normalized("NFD", piece)
+
+        familiar = (chr(code) for span in _FAMILIAR for code in range(*span))
+        spelt = filter(is_spelt, chain(familiar, filter(is_plain_letter, self._pieces)))
+        usual = {*spelt, *_INVISIBLE} - PLAIN_MARKS.keys()
         return re.compile(f"[^\\x00-\\xa0{''.join(sorted(usual))}]")
 
     def _sorted(self, texts: Sequence[str]) -> tuple[list[str], dict[int, str]]:
         """The texts as the engine is given them, and by their places the words that are kept from it."""
         ordinary, unusual, is_unusual = [*texts], {}, self._unusual.search
         for place in compress(count(), map(not_, map(str.isascii, texts))):
-            if is_unusual(texts[place]):
+            if found := is_unusual(texts[place]):
                 text = ordinary[place] = _respelt(texts[place])
-                if is_unusual(text):
+                if is_unusual(text, found.start()):
                     chunks = text.split(" ")
                     ordinary[place] = " ".join(filter(str.isascii, chunks))
                     unusual[place] = " ".join(filterfalse(str.isascii, chunks))

@@ -27,7 +27,7 @@ the/DT a/DT of/IN and/CC 's/POS is/VBZ can/MD not/RB no./NN no/DT
 ,/, ./. -/HYPH %/NN 5/CD
 """
 DIMENSION = 24
-TEACHERS_PIECES = ["warfare", "##ing", "##ed", "##ship", "##s"]
+TEACHERS_PIECES = ["warfare", "##ing", "##ed", "##ship", "##s", *"ø°⟨и東ש", "##ø", "##и", "##ש"]
 PHRASES = [
     *("civil war", "civil wars", "armed conflict", "military rebellion", "civil conflict", "ice cream"),
     *("red car", "blue truck", "women 's rights", "well - known doctors", "cost of fuel", "health care"),
