@@ -32,7 +32,7 @@ class Filter:
     def __init__(self, model: Model, relations: Relations | None) -> None:
         vocabulary, inventory = model.vocabulary, model.inventory
         self._tags = dict(zip(vocabulary.keys, vocabulary.tags, strict=True))
-        self._counts = dict(zip(vocabulary.keys, vocabulary.counts.tolist(), strict=True))
+        self._counts: dict[str, int] = dict(zip(vocabulary.keys, vocabulary.counts.tolist(), strict=True))
         self._counts |= zip(inventory.phrases, inventory.counts, strict=True)
         self._phrases = {
             *map(stems, inventory.phrases),

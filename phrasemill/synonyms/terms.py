@@ -20,7 +20,7 @@ class Terms:
 
     def __init__(self, entries: Entries) -> None:
         self.rows: dict[str, int] = {}
-        chosen = []
+        chosen: list[int] = []
         # In a model with counts, a word without one is the teacher's and not the corpus's.
         least = int(any(entries.counts))
         for row, (key, tag, count) in enumerate(zip(entries.keys, entries.tags, entries.counts, strict=True)):
