@@ -163,7 +163,7 @@ class Teacher:
             rows = np.flatnonzero(lengths == length)
             vectors[rows] = (
                 self._network.encode(
-                    [texts[row] for row in rows],
+                    [texts[row] for row in rows.tolist()],
                     batch_size=max(_PIECES_AT_ONCE // max(length, 1), 1),
                     show_progress_bar=False,
                     convert_to_tensor=True,

@@ -57,8 +57,8 @@ class TeacherCache:
         return found
 
     def _add(self, keys: Sequence[bytes], vectors: Halves) -> None:
-        tensors = {"keys": np.frombuffer(b"".join(keys), np.uint8).reshape(len(keys), -1), "vectors": vectors}
-        data = save(tensors, {"version": str(_VERSION)})
+        digests = np.frombuffer(b"".join(keys), np.uint8).reshape(len(keys), -1)
+        data = save({"keys": digests, "vectors": vectors}, {"version": str(_VERSION)})
         locations.write_bytes(self.folder / _file_name(data), data)
 
 
