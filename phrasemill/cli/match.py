@@ -130,7 +130,8 @@ def _as_csv(results: Sequence[_Result], dictionary: Dictionary) -> str:
 
 
 def _rows(result: _Result, own: Sequence[str], of_entries: Sequence[str]) -> Iterator[list[str]]:
-    for match in result.matches or [None]:
+    matches: Sequence[Match | None] = [*result.matches] or [None]
+    for match in matches:
         cells = {"term": result.term, "unknown_words": " ".join(result.unknown_words)}
         if match:
             cells |= {"match": match.name, "id": match.id, "matched": match.matched}

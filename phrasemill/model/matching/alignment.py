@@ -79,7 +79,7 @@ class Aligner:
         )
         of_term = own @ np.maximum.reduceat(likeness, starts, axis=1) / own.sum()
         of_names = np.add.reduceat(theirs * likeness.max(axis=0), starts) / np.add.reduceat(theirs, starts)
-        return of_term, of_names
+        return of_term.astype(np.float32), of_names.astype(np.float32)
 
 
 def _are_numbers(words: Sequence[str]) -> NDArray[np.bool_]:
