@@ -146,7 +146,11 @@ def _read_unchosen(
     rows = [*table.titles, *table.rows]
     if wide := _shows_columns(rows, lines, table.separator, is_named_table):
         header = next(split_table(lines, is_header=lambda cells: len(cells) > 1 and bool(choose(cells))).rows)
-        if column := choose(header.cells):
+        # In a table without headings, a row such as `2,brand name` must not be taken for them.
+        is_data = _KEY.fullmatch(header.cells[0]) or (
+            wide.line < header.line and len(wide.cells) >= len(header.cells)
+        )
+        if not is_data and (column := choose(header.cells)):
             return _read_column(path, lines, column, option)
         cause = f"this table has several columns ({' | '.join(wide.cells)})"
         other = "name a plain list .txt" if is_named_table else "put each whole term in quotes and choose 1"

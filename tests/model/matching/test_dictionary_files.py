@@ -74,6 +74,8 @@ def test_the_account_gives_the_columns_and_the_gaps(read):
     ("name", "content", "cause"),
     [
         ("a.csv", "id,name,title\n1,Ann,Dr\n", "several columns .*--candidate-column"),
+        ("a.csv", "1,brand name\n2,tea\n", "several columns"),
+        ("a.csv", "x,tea\ny,title\nz,milk\n", "several columns"),
         ("a.csv", "sku,code,name\n1,2,tea\n", r"may hold the ids \(sku \| code\)"),
         ("a.jsonl", '{"name": "tea"}\n{"name": \n', r"a\.jsonl:2: not JSON"),
         ("a.jsonl", '{"name": "tea"}\n3\n', "not every record is an object"),
