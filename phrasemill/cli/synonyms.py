@@ -91,6 +91,8 @@ def synonyms(
         _write(table, review)
         if review:
             note(f"{review}: {statuses.total():,} rows{_listed(statuses)}")
+    elif not table.rows:
+        raise PhrasemillError(review, "it has no rows, so the rules would be emptied", "restore the review")
     if rules:
         _write_rules(table, rules)
 

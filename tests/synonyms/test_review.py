@@ -127,3 +127,11 @@ def test_writing_and_reading_again_changes_no_cell(rows, separator):
     assert not any(
         cell.startswith(("=", "@")) for row in rows_of(first.as_text(), separator) for cell in row.values()
     )
+
+
+@pytest.mark.parametrize("text", ["", "term,candidate,decision\n"])
+def test_an_emptied_review_does_not_empty_the_rules(text):
+    before = rules(CLEAN)
+    with pytest.raises(PhrasemillError, match="no rows"):
+        rules(text)
+    assert read_rules("rules.txt") == before
