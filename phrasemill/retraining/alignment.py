@@ -56,7 +56,7 @@ def shared_terms(old: Model, new: Model) -> Terms:
 
 def rotation_onto(target: Floats, source: Floats) -> Floats:
     """Orthogonal Procrustes: the turn that brings `source` nearest to `target`, and changes no cosine."""
-    products = source.T.astype(np.float64) @ target + _STILLNESS * np.eye(source.shape[1])
+    products = source.T.astype(np.float64) @ target + _STILLNESS * np.eye(source.shape[1], target.shape[1])
     left, _, right = np.linalg.svd(products, full_matrices=False)
     rotation: Floats = (left @ right).astype(np.float32)
     return rotation

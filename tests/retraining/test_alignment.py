@@ -11,7 +11,7 @@ from phrasemill.model.folder import SavedModel, read_model, save_model
 from phrasemill.model.inventory import Inventory, read_inventory, save_inventory
 from phrasemill.model.model import Model
 from phrasemill.model.search import unit_rows
-from phrasemill.retraining.alignment import align
+from phrasemill.retraining.alignment import align, rotation_onto
 from phrasemill.text.vocabulary import Vocabulary
 from tests.model.toy import DIMENSION, save_toy
 
@@ -66,3 +66,8 @@ def test_a_rotation_follows_composition(tmp_path, kind):
     np.testing.assert_allclose(list_entries(turned).vectors, list_entries(plain).vectors @ turn, atol=1e-5)
     for text in texts:
         assert dict(turned.most_similar(text)) == pytest.approx(dict(plain.most_similar(text)), abs=1e-5)
+
+
+def test_directions_that_few_terms_leave_free_are_not_turned():
+    terms = np.random.default_rng(0).normal(size=(3, 8)).astype(np.float32)
+    np.testing.assert_allclose(rotation_onto(terms, terms), np.eye(8), atol=1e-4)
