@@ -122,11 +122,12 @@ domain:
   bfloat16: true  # run the teacher in bfloat16 on CPUs that have it: faster
   fit_epochs: 5  # passes that fit sums of rows to the teacher's vectors
   fit_rate: 0.01  # AdaGrad's learning rate in those
-  contrast_epochs: 10  # passes in which a sentence must find its passage
+  contrast_steps: 600  # batches in which a sentence must find its passage
   contrast_words: 2000000  # those read about this many words at most
+  contrast_rate: 0.35  # AdaGrad's highest rate in those, in mean row lengths
   tune_epochs: 10  # passes over pairs and synonyms
-  contrast_rate: 0.1  # AdaGrad's rate for passages, pairs and synonyms, in mean row lengths
-  temperature: 0.1  # cosines are divided by this before the softmax
+  tune_rate: 0.1  # AdaGrad's rate in those, in mean row lengths
+  temperature: 0.12  # cosines are divided by this before the softmax
 
 finishing:  # for tree-fct, and for a second row of each peer
   output_share: 0.5  # a word's vector = its input vector + this * its output vector

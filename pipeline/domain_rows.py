@@ -64,6 +64,7 @@ def choose_rows(
     rows = sorted(dict.fromkeys([*words, *pieces, *BASE_PIECES]), key=lambda row: -counts[row])
     ids, offsets = PieceTokenizer(rows).rows([*counts])
     uses = np.bincount(ids, np.repeat([*counts.values()], np.diff(offsets)), len(rows))
+    ranks = {piece: rank for rank, piece in enumerate(pieces, 1)} if teacher_pieces else {}
     return pa.table(
         {
             "word": rows,
@@ -71,6 +72,7 @@ def choose_rows(
             "tag": [tags.get(row, "") for row in rows],
             "uses": uses.astype(np.int64),
             "text": list(map(_own_text, rows)),
+            "rank": [ranks.get(row, 0) for row in rows],
         }
     )
 

@@ -79,9 +79,17 @@ INVENTORY = _format("inventory", 1, phrase=pa.string(), count=pa.int64(), associ
 ABBREVIATIONS = _format("abbreviations", 1, short=pa.string(), long=pa.string(), count=pa.int64())
 
 # A row a row of the `domain` model. `count` is its occurrences as a word, and `uses` also counts those as a
-# piece of another. `text` is what the teacher reads for it, if anything.
+# piece of another. `text` is what the teacher reads for it, if anything, and `rank` its place among the
+# teacher's own pieces, from 1, or 0.
 ROWS = _format(
-    "rows", 1, word=pa.string(), count=pa.int64(), tag=pa.string(), uses=pa.int64(), text=pa.string()
+    "rows",
+    1,
+    word=pa.string(),
+    count=pa.int64(),
+    tag=pa.string(),
+    uses=pa.int64(),
+    text=pa.string(),
+    rank=pa.int64(),
 )
 SPELT_TOKENS = "tokens without a row"  # among its counts
 

@@ -44,13 +44,14 @@ class TeachingSettings(Section):
 class RecipeSettings(Section):
     fit_epochs: int = Field(5, ge=0, description="passes that fit sums of rows to the teacher's vectors")
     fit_rate: float = Field(0.01, gt=0, description="AdaGrad's learning rate in those")
-    contrast_epochs: int = Field(10, ge=0, description="passes in which a sentence must find its passage")
+    contrast_steps: int = Field(600, ge=0, description="batches in which a sentence must find its passage")
     contrast_words: int = Field(2_000_000, ge=1, description="those read about this many words at most")
-    tune_epochs: int = Field(10, ge=1, description="passes over pairs and synonyms")
     contrast_rate: float = Field(
-        0.1, gt=0, description="AdaGrad's rate for passages, pairs and synonyms, in mean row lengths"
+        0.35, gt=0, description="AdaGrad's highest rate in those, in mean row lengths"
     )
-    temperature: float = Field(0.1, gt=0, description="cosines are divided by this before the softmax")
+    tune_epochs: int = Field(10, ge=1, description="passes over pairs and synonyms")
+    tune_rate: float = Field(0.1, gt=0, description="AdaGrad's rate in those, in mean row lengths")
+    temperature: float = Field(0.12, gt=0, description="cosines are divided by this before the softmax")
 
 
 class DomainSettings(RecipeSettings, TeachingSettings, LessonSettings, DomainInputSettings):

@@ -107,7 +107,6 @@ def test_an_edited_teacher_trains_again_from_nothing_of_the_old(capsys):
 def test_without_a_teacher_the_corpus_alone_teaches_the_topics():
     change("domain.teacher", None)
     change("training.dimension", 32)
-    change("domain.contrast_epochs", 100)
     run(*DOMAIN_STAGES, "package")
     assert (trained().dimension, knows_the_topics(trained())) == (32, True)
     assert "no teacher" in Path("models/domain/README.md").read_text()

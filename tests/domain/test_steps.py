@@ -3,7 +3,14 @@ import pytest
 import torch
 
 from phrasemill.model.search import unit_rows
-from phrasemill.training.domain.contrast import Groups, RowAdagrad, one_and_another, one_and_the_rest
+from phrasemill.training.domain.contrast import (
+    Groups,
+    RowAdagrad,
+    novelty,
+    one_and_another,
+    one_and_the_rest,
+    thinned,
+)
 from phrasemill.training.domain.fit import fit_to_teacher
 from phrasemill.training.domain.reading import passages
 from phrasemill.training.domain.start import start_rows
@@ -60,3 +67,16 @@ def test_passages_stay_in_a_document_and_a_list_of_names_has_none(tmp_path):
     names = [tree(f"(NP (NN part) (CD {number}))") for number in range(20)]
     parsed = write_parsed(tmp_path, [*topic_documents(2, 11), names, *topic_documents(1, 1)])
     assert list(map(len, passages(parsed, 0, 10**6))) == [8, 3, 8, 3]
+
+
+def test_a_word_is_novel_as_far_as_the_corpus_overuses_it():
+    # By Zipf's law, general English gives rank 80 one word in a thousand.
+    uses, ranks = np.array([1, 10, 1, 0, 988]), np.array([80, 80, 0, 0, 1])
+    assert novelty(uses, ranks)[:4] == pytest.approx([1 / 11, 1 / 2, 125 / 126, 0])
+
+
+def test_thinning_keeps_the_root_of_a_count_and_never_empties_a_text():
+    bags = Bags(np.array([3] * 10_000 + [4]), np.array([0, 10_000, 10_001]))
+    drawn = [thinned(lambda *_: bags)(None, None, RNG(seed)) for seed in range(30)]
+    assert np.mean([own.offsets[1] for own in drawn]) == pytest.approx(80, abs=5)
+    assert all(own.ids[own.offsets[1] :].tolist() == [4] for own in drawn)

@@ -14,6 +14,20 @@ from torch.nn import functional
 from phrasemill.model.tensors import Floats
 from phrasemill.training.domain.table import Bags, Integers, Table, batches, descend, ranges
 
+_KEPT = 0.8
+_ZIPF, _RANK_OF_OTHERS = 0.08, 100_000
+_HALF_NOVEL = 10
+
+
+def novelty(uses: Integers, ranks: Integers) -> Floats:
+    """From 0 to 1, how far the corpus's use of each row outweighs that of general English.
+
+    The teacher already knows general words, and passages would only blur them into their topics. Its pieces
+    are listed roughly commonest first, so Zipf's law gives their general frequency.
+    """
+    ratios = uses / uses.sum() * np.where(ranks > 0, ranks, _RANK_OF_OTHERS) / _ZIPF
+    return np.asarray(ratios / (ratios + _HALF_NOVEL), np.float32)
+
 
 @dataclass(frozen=True)
 class Groups:
@@ -38,6 +52,23 @@ def one_and_the_rest(groups: Groups, batch: Integers, rng: np.random.Generator) 
     return groups.texts.take(np.concatenate([queries, rest])).joined(sizes)
 
 
+def thinned(draw: Draw) -> Draw:
+    """Each use of a row is dropped at random, so that no one word decides.
+
+    Of a row's n uses in a text, a number in proportion to √n stays, as in a document that is indexed.
+    """
+
+    def thinning(groups: Groups, batch: Integers, rng: np.random.Generator) -> Bags:
+        bags = draw(groups, batch, rng)
+        texts = np.repeat(np.arange(len(bags)), np.diff(bags.offsets))
+        _, places, counts = np.unique(bags.ids * len(bags) + texts, return_inverse=True, return_counts=True)
+        is_kept = rng.random(len(texts)) < _KEPT / np.sqrt(counts[places])
+        is_kept |= np.bincount(texts, is_kept, len(bags))[texts] == 0
+        return Bags(bags.ids[is_kept], np.concatenate([[0], is_kept.cumsum()])[bags.offsets])
+
+    return thinning
+
+
 def one_and_another(groups: Groups, batch: Integers, rng: np.random.Generator) -> Bags:
     starts, ends = groups.edges[batch], groups.edges[batch + 1]
     queries, others = rng.integers(starts, ends), rng.integers(starts, ends - 1)
@@ -45,10 +76,11 @@ def one_and_another(groups: Groups, batch: Integers, rng: np.random.Generator) -
 
 
 class RowAdagrad(torch.optim.Optimizer):
-    """AdaGrad with one accumulator for each row, so that a row's first step has the length `rate`."""
+    """AdaGrad with one accumulator for each row, so that a row's first step has the length of its rate."""
 
-    def __init__(self, rows: Tensor, rate: float) -> None:
-        super().__init__([rows], {"lr": rate})
+    def __init__(self, rows: Tensor, rate: float | Floats) -> None:
+        super().__init__([rows], {})
+        self.state[rows]["rate"] = torch.as_tensor(rate).to(rows).expand(len(rows))[:, None]
         self.state[rows]["sum"] = rows.new_full((len(rows), 1), 1e-12)
 
     @torch.no_grad()
@@ -58,7 +90,7 @@ class RowAdagrad(torch.optim.Optimizer):
         gradient, sums = rows.grad.coalesce(), self.state[rows]["sum"]
         used, values = gradient.indices()[0], gradient.values()
         sums[used] += values.square().sum(dim=1, keepdim=True)
-        rows.index_add_(0, used, values * sums[used].rsqrt(), alpha=-group["lr"])
+        rows.index_add_(0, used, values * (self.state[rows]["rate"][used] * sums[used].rsqrt()), alpha=-1)
 
 
 def contrast(
@@ -68,12 +100,12 @@ def contrast(
     draw: Draw,
     *,
     epochs: int,
-    rate: float,
+    rate: float | Floats,
     temperature: float,
     rng: np.random.Generator,
     device: str = "cpu",
 ) -> tuple[Floats, list[float]]:
-    """The new rows, and each step's loss. `rate` is a share of the mean length of a row."""
+    """The new rows, and each step's loss. `rate`, for all rows or for each, is in mean row lengths."""
     table = Table(rows, device)
 
     def losses(batch: Integers) -> Tensor:

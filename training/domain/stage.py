@@ -20,14 +20,17 @@ from phrasemill.settings.domain import DomainSettings
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.domain import reading
-from phrasemill.training.domain.contrast import contrast, one_and_another, one_and_the_rest
+from phrasemill.training.domain.contrast import contrast, novelty, one_and_another, one_and_the_rest, thinned
 from phrasemill.training.domain.fit import fit_to_teacher
 from phrasemill.training.domain.start import random_directions, start_rows
-from phrasemill.training.domain.table import Bags
+from phrasemill.training.domain.table import BATCH_SIZE, Bags
 from phrasemill.training.domain.warm import CENTRE, USES, Ancestor
 from phrasemill.training.loop import LossCurve
 from phrasemill.training.warm_start import warm_start
 from phrasemill.workspace import layout
+
+# More would learn a small corpus by heart.
+_MOST_PASSES = 80
 
 
 def _ancestor(
@@ -104,27 +107,27 @@ def run(
         )
         steps.append((own.fit_epochs, losses))
 
-    contrasted = partial(
-        contrast, rate=own.contrast_rate, temperature=own.temperature, rng=rng, device=device
-    )
+    contrasted = partial(contrast, temperature=own.temperature, rng=rng, device=device)
+    groups = reading.as_groups(reading.passages(parsed, held_out, own.contrast_words), tokenizer)
+    read["passages"] = len(groups)
+    if len(groups) > 1:
+        epochs = min(-(-own.contrast_steps * BATCH_SIZE // len(groups)), _MOST_PASSES)
+        rates = own.contrast_rate * (novelty(uses, listed["rank"].to_numpy()) if note.source else 0.5)
+        draw = thinned(one_and_the_rest)
+        rows, losses = contrasted(f"{name}: passages", rows, groups, draw, epochs=epochs, rate=rates)
+        steps.append((epochs, losses))
+
     synonyms = open_dataset(layout.DOMAIN_SYNONYMS, schemas.SYNONYMS).read()["texts"].to_pylist()
-    for title, found, draw, epochs in (
-        (
-            "passages",
-            reading.passages(parsed, held_out, own.contrast_words),
-            one_and_the_rest,
-            own.contrast_epochs,
-        ),
-        ("synonym_groups", synonyms, one_and_another, own.tune_epochs),
-    ):
-        read[title] = len(groups := reading.as_groups(found, tokenizer))
-        if len(groups) > 1:
-            rows, losses = contrasted(f"{name}: {title}", rows, groups, draw, epochs=epochs)
-            steps.append((epochs, losses))
+    read["synonym_groups"] = len(groups := reading.as_groups(synonyms, tokenizer))
+    if len(groups) > 1:
+        rows, losses = contrasted(
+            f"{name}: synonyms", rows, groups, one_and_another, epochs=own.tune_epochs, rate=own.tune_rate
+        )
+        steps.append((own.tune_epochs, losses))
 
     if not np.isfinite(np.linalg.norm(rows, axis=1)).all():
         cause = "a value stopped being finite, so no model was written"
-        raise PhrasemillError(f"training {name}", cause, "lower domain.fit_rate or domain.contrast_rate")
+        raise PhrasemillError(f"training {name}", cause, "lower the rates under domain")
     info: dict[str, object] = {
         "teacher": note.description,
         "training": {"dimension": rows.shape[1], "seed": seed, "device": device, "workers": workers},
