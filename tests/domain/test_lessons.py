@@ -75,7 +75,7 @@ def test_rows_are_the_common_words_and_the_pieces_that_spell_the_rest():
     assert [row["word"] for row in rows[:5]] == ["mill", "-", "non", "profit", "cafe"]
     found = {row.pop("word"): tuple(row.values()) for row in rows}
     assert (found["mill"], found["##ing"]) == ((9, "NN", 10, "mill", 1), (0, "", 1, "ing", 2))
-    assert (found["hat"], found["[UNK]"][-1]) == ((0, "", 0, "hat"), "")
+    assert (found["hat"], found["[UNK]"][-2:]) == ((0, "", 0, "hat", 3), ("", 0))
     assert not {"milling", "[unused1]"} & found.keys()
 
 
