@@ -68,7 +68,7 @@ def apply_layer(layer: Linear, rows: Floats) -> Floats:
     outputs = np.empty((len(rows), len(layer.scales)), np.float32)
     for column in range(0, outputs.shape[1], COLUMNS):
         for row in range(0, len(rows), ROWS):
-            fill_tile(
+            fill_tile(  # type: ignore[call-arg]
                 whole, scales, layer.weights, layer.offsets, layer.scales, layer.biases, outputs, row, column
             )
     return outputs
