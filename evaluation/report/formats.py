@@ -2,16 +2,15 @@
 
 import csv
 import io
-import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
 from phrasemill.evaluation.report.table import Cell, Table, cells
+from phrasemill.text.spreadsheets import guarded
 
 TERMINAL_COLUMNS = 100
 
 _GAP = "  "
-_FORMULA = re.compile(r"\s*[=+\-@]|\t")
 _MARKDOWN = {"&": "&amp;", "<": "&lt;", ">": "&gt;", **{mark: "\\" + mark for mark in "\\`*_[]|~$"}}
 _LATEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -67,10 +66,7 @@ def as_csv(table: Table) -> str:
     """Numbers keep their digits. Text that a spreadsheet would run as a formula gets an apostrophe."""
 
     def value(cell: Cell) -> float | str:
-        if cell.number is not None:
-            return cell.number
-        text = cell.text.replace("\r", " ")  # the writer would not quote it
-        return "'" + text if _FORMULA.match(text) else text
+        return guarded(cell.text) if cell.number is None else cell.number
 
     grouped = any(group.title for group in table.groups)
     rows = [cells(*table.columns, "group")]

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,14 +18,13 @@ from phrasemill.model.matching.dictionary_files import NO_COLUMN, read_dictionar
 from phrasemill.model.matching.matcher import Match
 from phrasemill.model.term_lists import input_lines, read_term_table
 from phrasemill.storage.files import write_text
+from phrasemill.text.spreadsheets import guarded
 
 app = typer.Typer()
 
 _COLUMN_HELP = "The column of {} to read: its heading, or its number from 1 if there are no headings."
 _ID_HELP = f"The column of CANDIDATES with the ids, or {NO_COLUMN}. [default: found by its heading]"
 _SYNONYM_HELP = f"A column of CANDIDATES with more names, or {NO_COLUMN}. [default: found by their headings]"
-_FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]")
-_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 class _Result(NamedTuple):
@@ -125,7 +123,7 @@ def _as_csv(results: Sequence[_Result], dictionary: Dictionary) -> str:
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     for row in (headings, *(row for result in results for row in _rows(result, own, of_entries))):
-        writer.writerow(map(_as_text, row))
+        writer.writerow(map(guarded, row))
     return output.getvalue()
 
 
@@ -138,9 +136,3 @@ def _rows(result: _Result, own: Sequence[str], of_entries: Sequence[str]) -> Ite
             cells |= {"similarity": f"{match.score:.4f}", "margin": f"{match.margin:.4f}"}
         carried = [match.columns[heading] if match else "" for heading in of_entries]
         yield [*(cells.get(heading, "") for heading in own), *carried, *result.columns.values()]
-
-
-def _as_text(cell: str) -> str:
-    """An apostrophe stops a spreadsheet from running the cell as a formula."""
-    cell = cell.replace("\r", " ")  # the writer would not quote it
-    return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell

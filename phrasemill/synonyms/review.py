@@ -12,8 +12,9 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.synonyms.candidates import Candidate
 from phrasemill.synonyms.forms import term_key
 from phrasemill.synonyms.rules import is_searchable
-from phrasemill.text.delimited import parse_number, read_table
+from phrasemill.text.delimited import read_table
 from phrasemill.text.normalization import normalize
+from phrasemill.text.spreadsheets import guarded, unguarded
 
 COLUMNS = (
     *("term", "candidate", "decision", "kind", "score", "status", "evidence"),
@@ -30,11 +31,10 @@ _DECISIONS = {
     **dict.fromkeys(["reject", "rejected", "no", "n", "false", "0"], _REJECT),
     **dict.fromkeys(["", "?", "maybe"], _OPEN),
 }
-_FORMULA = re.compile(r"'*\s*[-+=@＝＋－＠]")
 # A spreadsheet would save the gene `SEPT2` as a date, and the part `007` as 7.
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]{0,3}(?:ary|ber)|ch|il|e|y|ust|t)?"
 _CONVERTED = re.compile(
-    rf"'*(?:{_MONTH}[-/ ]?\d+|\d+[-/ ]?{_MONTH}|[$(]?\d[-\d.,/:e+% ]*(?:[ap]m|\))?)", re.I
+    rf"'*(?:{_MONTH}[-/ ]?\d+|\d+[-/ ]?{_MONTH}|[-+$(]?\d[-\d.,/:e+% ]*(?:[ap]m|\))?)", re.I
 )
 
 
@@ -165,11 +165,8 @@ def _name(cell: str) -> str:
 
 
 def _guarded(cell: str, is_term: bool) -> str:
-    """An apostrophe makes a spreadsheet take the cell as text."""
-    is_formula = _FORMULA.match(cell) and (is_term or cell.startswith("'") or parse_number(cell) is None)
-    return f"'{cell}" if is_formula or (is_term and _CONVERTED.fullmatch(cell)) else cell
+    return f"'{cell}" if is_term and _CONVERTED.fullmatch(cell) else guarded(cell)
 
 
 def _unguarded(cell: str) -> str:
-    is_guarded = cell.startswith("'") and (_FORMULA.match(cell) or _CONVERTED.fullmatch(cell))
-    return cell[1:] if is_guarded else cell
+    return cell.removeprefix("'") if _CONVERTED.fullmatch(cell) else unguarded(cell)

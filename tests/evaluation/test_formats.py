@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from phrasemill.evaluation.report.formats import as_csv, as_latex, as_markdown, as_text
 from phrasemill.evaluation.report.table import Cell, Group, Table, figure
+from phrasemill.text.delimited import parse_number
+from phrasemill.text.spreadsheets import unguarded
 
 
 def table_with(word):
@@ -15,8 +17,8 @@ def table_with(word):
 @given(st.one_of(st.text(), st.sampled_from(["=SUM(A1)", "+1+1", "-2+3", "@cmd", " =1", "\t=1", "a\r=1"])))
 def test_no_word_becomes_a_formula_and_numbers_stay_numbers(word):
     _, (cell, number) = csv.reader(io.StringIO(as_csv(table_with(word)), newline=""))
-    assert cell.removeprefix("'") == word.replace("\r", " ").removeprefix("'")
-    assert not cell.lstrip().startswith(("=", "+", "-", "@"))
+    assert unguarded(cell) == word.replace("\r", " ")
+    assert not cell.lstrip().startswith(("=", "+", "-", "@")) or parse_number(cell) is not None
     assert number == "-1.25"
 
 
