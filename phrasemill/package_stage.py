@@ -1,6 +1,7 @@
 """The `package` stage: each trained model, with the phrase inventory and its card, goes to `models/`."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 
 from phrasemill.datasets import schemas
@@ -20,6 +21,12 @@ from phrasemill.settings.models import ModelLists
 from phrasemill.settings.parsing import VocabularySettings
 from phrasemill.settings.supervised import tuned_name
 from phrasemill.workspace import layout
+
+
+def _among(relations: Relations, terms: set[str]) -> Relations:
+    """`domain` has no row for the vocabulary's rarest words, which may be private."""
+    kept = [first in terms and second in terms for first, second, _, _ in relations.rows()]
+    return Relations(*([*compress(column, kept)] for column in vars(relations).values()))
 
 
 def run(
@@ -44,8 +51,10 @@ def run(
     jobs = read_job_scores(layout.JOBS)
 
     def package(weights: Path, name: str, scores: Sequence[TaskScores] | TaskResults) -> None:
-        card = model_card(read_model(weights), inventory, corpus, scores, jobs)
-        package_model(weights, layout.MODELS / name, inventory, card, relations)
+        saved = read_model(weights)
+        card = model_card(saved, inventory, corpus, scores, jobs)
+        own = _among(relations, {*saved.vocabulary.keys, *phrases})
+        package_model(weights, layout.MODELS / name, inventory, card, own)
 
     trained = [name for name in lists.models if not why_not_run(name)]
     for name in trained:

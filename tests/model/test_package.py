@@ -33,7 +33,11 @@ def _workspace(tmp_path, monkeypatch):
     publish_dataset(layout.INVENTORY, INVENTORY, [shard], details={"settings": {"min_count": 3}})
     defined = pa.table({"short": ["CW", ""], "long": ["civil war", ""], "count": [2, 0]})
     publish_abbreviations(defined, layout.INVENTORY / "abbreviations")
-    related = pa.table({"first": ["oil"], "second": ["fuel"], "relation": ["coordinated"], "count": [4]})
+    pairs = {
+        "first": ["oil", "zorblat", "war", "war"],
+        "second": ["fuel", "oil", "zorblat", "armed conflict"],
+    }
+    related = pa.table({**pairs, "relation": ["coordinated", *["alias"] * 3], "count": [4, 1, 1, 2]})
     shard = write_shard(layout.RELATIONS / "pairs.parquet", related, schemas.RELATIONS)
     publish_dataset(layout.RELATIONS, schemas.RELATIONS, [shard])
     empty, counts = schemas.PARSED.schema.empty_table(), {"documents": 12, "tokens": 34_567}
@@ -63,9 +67,16 @@ def test_a_packaged_model_stands_alone_and_gives_the_scored_vectors(name, capsys
     assert model.most_similar("civil war")[0].text == "armed conflict"
     assert (model.inventory.counts, model.inventory.associations) == ([9], [1.0])
     assert model.abbreviations == [("CW", "civil war", 2)]
-    assert [*read_relations(Path("elsewhere")).rows()] == [("oil", "fuel", "coordinated", 4)]
     assert "relations.json" in read_checksums(Path("elsewhere"))
     assert capsys.readouterr().out == "models/: skipgram, fct-lm, each listing 1 phrases\n"
+
+
+def test_a_models_relations_name_no_word_that_it_lacks():
+    run_stage(Settings(**MODELS), "package")
+    assert [*read_relations(layout.MODELS / "skipgram").rows()] == [
+        ("oil", "fuel", "coordinated", 4),
+        ("war", "armed conflict", "alias", 2),
+    ]
 
 
 def test_the_card_gives_corpus_settings_and_the_models_own_scores():
