@@ -15,11 +15,15 @@ from phrasemill.model.matching.dictionary import Dictionary
 from phrasemill.model.matching.matcher import Matcher
 from phrasemill.model.model import Model
 from phrasemill.model.variants import is_content
+from phrasemill.records.models import MODELS, TAUGHT
 from phrasemill.search.spaces import load_with_space
 from phrasemill.serving.releases import Changes, Target
 
 # A request that names no model gets the first of these that the release has.
-_PREFERRED = ("domain", "tree-fct", "cphrase")
+_PREFERRED = sorted(
+    (record for record in MODELS.values() if record.family == TAUGHT or record.is_headline),
+    key=lambda record: (record.family != TAUGHT, bool(record.gives_way_to)),
+)
 _EXAMPLES = 6
 
 
@@ -55,6 +59,8 @@ class Served:
 class Edition:
     models: Mapping[str, Served]  # the default comes first
     changes: Changes | None
+    takes_any_name: bool
+    """If the server began with one model. No release changes this, so none changes what a name gets."""
 
     @property
     def default(self) -> Served:
@@ -73,7 +79,7 @@ def load_edition(
         if not (target.is_whole_release and composition is None and _needs_code(path)):
             model, space = load_with_space(path, composition)
             models[model.name] = Served(model, space, changes.release if changes else None, dictionary)
-    first = [name for name in _PREFERRED if name in models]
+    first = [record.name for record in _PREFERRED if record.name in models]
     if earlier:
         if earlier.changes and not changes:
             raise PhrasemillError(target.path, "the release's record is missing", "restore it, or roll back")
@@ -85,7 +91,8 @@ def load_edition(
                 raise PhrasemillError(target.path, f"the release has no model {lacking[0]}", remedy)
     if not models:
         raise PhrasemillError(target.path, "the release has no models", "give one that was promoted")
-    edition = Edition({name: models[name] for name in (*first[:1], *models)}, changes)
+    takes_any_name = earlier.takes_any_name if earlier else len(models) == 1
+    edition = Edition({name: models[name] for name in (*first[:1], *models)}, changes, takes_any_name)
     edition.default.warm_up()
     return edition
 

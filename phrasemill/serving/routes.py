@@ -27,7 +27,7 @@ Current = Annotated[State, Depends(_state)]
 def _chosen(state: State, name: str | None) -> Served:
     """OpenAI's clients must name a model, so any name gets a server's only one."""
     models = state.edition.models
-    if not name or len(models) == 1:
+    if not name or (state.edition.takes_any_name and name not in models):
         return state.edition.default
     if name not in models:
         raise Refusal(404, "model_not_found", f"no model {name!r}; name one of {', '.join(models)}", "model")

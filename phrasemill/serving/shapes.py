@@ -16,7 +16,7 @@ _Input = Annotated[str, Field(min_length=1, max_length=LONGEST_INPUT)]
 _Phrase = Annotated[str, Field(max_length=LONGEST_PHRASE)]
 _Count = Annotated[int, Field(ge=1, le=MOST_RESULTS)]
 _ModelName = Annotated[
-    str | None, Field(max_length=200, description="Chooses among several models. With one, it is ignored.")
+    str | None, Field(max_length=200, description="Chooses among several models. With one, any name will do.")
 ]
 # Single precision holds no more digits.
 _Figure = Annotated[float, AfterValidator(lambda value: round(value, 6))]

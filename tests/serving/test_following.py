@@ -163,6 +163,31 @@ def test_the_default_model_stays_when_a_release_gains_or_drops_others(releases):
     assert [*Follower(releases / "current").state.edition.models] == ["domain", "tree-fct"]
 
 
+@pytest.mark.parametrize("models", [["cbow", "cphrase"], ["cphrase", "tree-fct"]])
+def test_the_default_model_is_the_headline(releases, models):
+    assert Follower(make_release(releases, "v3", models=models)).state.edition.default.model.name == models[1]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "answer"),
+    [(["domain"], ["cbow", "domain"], "domain"), (["cphrase", "domain"], ["domain"], None)],
+)
+def test_a_promotion_neither_refuses_a_clients_name_nor_gives_it_another_model(
+    releases, before, after, answer
+):
+    make_release(releases, "v3", models=before)
+    make_release(releases, "v4", models=after)
+    switch(releases, "v3")
+    with serving(releases / "current") as client:
+        assert client.ask("embeddings", input="war", model="cphrase")["model"] == before[0]
+        switch(releases, "v4")
+        assert seen(client.follower) == ("v4", "")
+        assert (
+            client.post("/v1/embeddings", json={"input": "war", "model": "cphrase"}).json().get("model")
+            == answer
+        )
+
+
 def test_a_model_that_is_overwritten_in_place_is_not_followed(tmp_path):
     follower = Follower(save_toy(tmp_path / "model"))
     save_toy(tmp_path / "model", "fct")
