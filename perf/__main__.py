@@ -38,6 +38,7 @@ BENCHMARKS = (
     "fixed_costs",
     "driver",
     "jobs",
+    "synonyms",
 )
 _WORKSPACE_STAGES = (
     "parser,ingest,parse,vocabulary,shards,train skipgram,train cphrase,clusters,phrases,train-phrases fct-lm"

@@ -63,13 +63,15 @@ def figures(
     scores = {}
     for name in names:
         collection = job_data.convert(name, bench.data, bench.scratch / "jobs/data", part)
-        scores[name] = score(bench, collection, model or _train(bench, collection.corpus, changes), changes)
+        scores[name] = score(
+            bench, collection, model or train_domain(bench, collection.corpus, changes), changes
+        )
     found = [figure for name in names for figure in _rows(f"{name}, {part}", scores[name])]
     mains = {name: next(iter(own.values())) for name, own in scores.items()}
     return [*found, *_targets(part, mains)]
 
 
-def _train(bench: Bench, corpus: Path, changes: Sequence[str]) -> Path:
+def train_domain(bench: Bench, corpus: Path, changes: Sequence[str]) -> Path:
     """Other settings get a workspace of their own. The parse and the teacher's pass are cached for all."""
     settings = profile_settings("domain", [str(corpus)], changes)
     folder = bench.scratch / "jobs" / f"{corpus.parent.name}{f'-{value_digest(changes)[:8]}' * bool(changes)}"

@@ -4,10 +4,13 @@ A rule is a pair of terms, in either direction. It is judged if one side is a na
 are names of one concept. Names are compared without case, accents and punctuation. Half of the concepts
 chose the scores and the filter, and the other half is reported.
 
-`python -m perf.synonyms MEDIC MODEL [BASELINE_MODEL] [--development]` prints the figures.
+`make perf ONLY=synonyms` trains `domain` on medical text for it, in a workspace that is kept.
+`python -m perf.synonyms MEDIC MODEL [BASELINE_MODEL] [--development]` prints the figures of any model.
 """
 
 import html
+import json
+import lzma
 import re
 import sys
 import unicodedata
@@ -20,11 +23,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import phrasemill
-from perf.harness import Figure
+from perf import job_data
+from perf.harness import Bench, Figure
+from perf.jobs import train_domain
 from phrasemill.model.export import list_entries
 from phrasemill.model.relations import read_relations
 from phrasemill.model.search import Index, score_rows
 from phrasemill.model.variants import repeats
+from phrasemill.storage.files import write_text
 from phrasemill.synonyms import COUNT, MIN_COUNT, MIN_SCORE
 from phrasemill.synonyms.candidates import ABBREVIATION, PARAPHRASE, SPELLING, Proposer
 from phrasemill.synonyms.export import neighbour_rules
@@ -34,6 +40,7 @@ from phrasemill.text.decoding import read_lines
 
 DEVELOPMENT, REPORTED = 0, 1
 EXPORT_THRESHOLD = 0.75
+_WORDS = {"medquad": 2_200_000, "pmc": 600_000}
 Pair = tuple[str, str]
 _ENDING = re.compile(r"(?:ies|es|is|ae|s|y|e|a|um|us|i)\b")
 
@@ -126,12 +133,38 @@ def compare(
         yield Figure(f"{name}, over {baseline}", _share(own) / best, details=details)
 
 
+def _first_records(files: Iterable[Path], words: int) -> Iterator[str]:
+    for path in sorted(files):
+        with lzma.open(path, "rt", encoding="utf-8") as lines:
+            for line in lines:
+                if words < 0:
+                    return
+                words -= len(json.loads(line)["text"].split())
+                yield line
+
+
+def measure(bench: Bench) -> list[Figure]:
+    """MEDIC's names are not in the corpus."""
+    collections = bench.scratch / "jobs/data"
+    corpus, ncbi = (
+        collections / "medical/corpus",
+        job_data.convert("ncbi", bench.data, collections, job_data.DEVELOPMENT),
+    )
+    write_text(corpus / "abstracts.jsonl", (ncbi.corpus / "abstracts.jsonl").read_text(encoding="utf-8"))
+    for name, words in _WORDS.items():
+        files = bench.data.glob(f"jobs/text_biomed/{name}-*.jsonl.xz")
+        write_text(corpus / f"{name}.jsonl", "".join(_first_records(files, words)))
+    return figures(
+        bench.data / "jobs/ncbi_disease/medic_06Jul2012.txt", train_domain(bench, corpus, ()), None
+    )
+
+
 def figures(medic_file: Path, model: Path, word_model: Path | None, half: int = REPORTED) -> list[Figure]:
     medic, loaded = Medic(medic_file, half), phrasemill.load(model)
     baselines = {"the same model unfiltered": unfiltered_export(loaded)}
     if word_model:
         baselines[f"{word_model.name} unfiltered"] = unfiltered_export(phrasemill.load(word_model))
-    candidates = Proposer(loaded, read_relations(model)).propose(None, COUNT, MIN_SCORE)
+    candidates = Proposer(loaded, read_relations(model), MIN_COUNT).propose(None, COUNT, MIN_SCORE)
     pairs = [(own.term.text, own.other.text) for own in candidates]
     found = [replace(figure, at_least=2) for figure in compare("synonyms", pairs, baselines, medic)]
     found += compare("no inflections", [pair for pair in pairs if not is_inflection(pair)], baselines, medic)
