@@ -17,6 +17,7 @@ from phrasemill.workspace import layout
 
 if TYPE_CHECKING:
     from phrasemill.model.export import Entries
+    from phrasemill.synonyms.candidates import Candidate
     from phrasemill.synonyms.review import Review
 
 app = typer.Typer()
@@ -81,6 +82,8 @@ def synonyms(
         candidates = proposer.propose(wanted, count, min_score)
         kinds = Counter(own.kind for own in candidates)
         note(f"{len(candidates):,} candidates{_listed(kinds)}")
+        if wanted and (bare := _without_candidates(wanted, candidates)):
+            note(f"{len(bare):,} of the terms have no candidate, such as {', '.join(map(repr, bare[:3]))}")
         if proposer.left_out:
             note(f"{proposer.left_out.total():,} close pairs left out{_listed(proposer.left_out)}")
         # It may have been saved meanwhile.
@@ -91,8 +94,6 @@ def synonyms(
         _write(table, review)
         if review:
             note(f"{review}: {statuses.total():,} rows{_listed(statuses)}")
-    elif not table.rows:
-        raise PhrasemillError(review, "it has no rows, so the rules would be emptied", "restore the review")
     if rules:
         _write_rules(table, rules)
 
@@ -149,6 +150,13 @@ def _read_terms(path: Path, column: str | None) -> list[str]:
     return table.terms
 
 
+def _without_candidates(terms: list[str], candidates: list["Candidate"]) -> list[str]:
+    from phrasemill.synonyms.forms import term_key
+
+    paired = {side.key for own in candidates for side in (own.term, own.other)}
+    return [term for term in dict.fromkeys(terms) if term_key(term) not in paired]
+
+
 def _parsed_corpus(model: Path, workspace: Path | None) -> Path | None:
     """A release keeps only the manifest of its corpus, so the sentences are those of today's."""
     for folder in [workspace] if workspace else model.expanduser().resolve().parents:
@@ -184,6 +192,10 @@ def _write(table: "Review", path: Path | None) -> None:
 def _write_rules(table: "Review", path: Path) -> None:
     from phrasemill.synonyms.rules import write_rules
 
+    # A mistyped name starts a new review, which must not undo the real one's rules.
+    if table.is_undecided() and path.exists():
+        cause = f"it has no rows with a decision, so {path} would be emptied"
+        raise PhrasemillError(table.path, cause, "check the review's name, or accept or reject some rows")
     written = write_rules(path, "the accepted rows of a review", table.accepted().items())
     note(f"{path}: {written:,} rules, from {len(table.rows):,} rows{_listed(table.decisions())}")
 

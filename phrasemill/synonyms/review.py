@@ -34,7 +34,7 @@ _DECISIONS = {
 # A spreadsheet would save the gene `SEPT2` as a date, and the part `007` as 7.
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]{0,3}(?:ary|ber)|ch|il|e|y|ust|t)?"
 _CONVERTED = re.compile(
-    rf"'*(?:{_MONTH}[-/ ]?\d+|\d+[-/ ]?{_MONTH}|[-+$(]?\d[-\d.,/:e+% ]*(?:[ap]m|\))?)", re.I
+    rf"'*(?:{_MONTH}[-/ ]?\d+|\d+[-/ ]?{_MONTH}|[-$(]?\d[-\d.,/:e+% ]*(?:[ap]m|\))?)", re.I
 )
 
 
@@ -115,6 +115,9 @@ class Review:
 
     def decisions(self) -> Counter[str]:
         return Counter(self._decision(row) or "undecided" for row in self.rows)
+
+    def is_undecided(self) -> bool:
+        return not any(map(self._decision, self.rows))
 
     def accepted(self) -> dict[str, list[str]]:
         """Each term, and what a search for it is to find as well."""

@@ -4,13 +4,13 @@ import re
 
 # Leading apostrophes count, so that taking one off again gives back every cell.
 _FORMULA = re.compile(r"'*(?:\t|\s*[-+=@＝＋－＠])")
-_SIGNED_NUMBER = re.compile(r"[-+](?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
+_NEGATIVE_NUMBER = re.compile(r"-(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
 
 
 def guarded(cell: str) -> str:
-    """With an apostrophe, if a spreadsheet would run it as a formula. A number stays a number."""
+    """With an apostrophe, if a spreadsheet would run it as a formula. A negative number stays one."""
     cell = cell.replace("\r", " ")  # csv.writer would not quote it
-    return f"'{cell}" if _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell
+    return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
 
 
 def unguarded(cell: str) -> str:

@@ -125,6 +125,18 @@ def test_decisions_survive_retraining_and_only_accepted_rows_become_rules():
     assert read_rules("rules.txt") == ["drug => drug, medication", "medication => medication, drug"]
 
 
+def test_a_mistyped_review_does_not_empty_the_rules():
+    Path("rules.txt").write_text("flu => flu, influenza\n")
+    with pytest.raises(PhrasemillError, match="would be emptied"):
+        run("synonyms", MODEL, "--review", "reviw.csv", "--rules", "rules.txt")
+    assert read_rules("rules.txt") == ["flu => flu, influenza"]
+
+
+def test_terms_without_a_candidate_are_counted():
+    said = run("synonyms", MODEL, "-", stdin="Tumor\ntumour\nbicycle\nzzqx\n").stderr
+    assert "2 of the terms have no candidate, such as 'bicycle', 'zzqx'" in said
+
+
 def test_a_failed_write_keeps_the_review():
     Path("review.csv").write_text(before := "term,candidate,decision\ntea,chai,accept\n")
     with room_for(100), pytest.raises(OSError, match=r"review\.csv"):

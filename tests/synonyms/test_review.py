@@ -129,7 +129,7 @@ def test_writing_and_reading_again_changes_no_cell(rows, separator):
     )
 
 
-@pytest.mark.parametrize("text", ["", "term,candidate,decision\n"])
+@pytest.mark.parametrize("text", ["", "term,candidate,decision\n", "term,candidate,decision\nbun,roll,\n"])
 def test_an_emptied_review_does_not_empty_the_rules(text):
     before = rules(CLEAN)
     with pytest.raises(PhrasemillError, match="no rows"):
