@@ -190,10 +190,10 @@ def _write(table: "Review", path: Path | None) -> None:
 
 
 def _write_rules(table: "Review", path: Path) -> None:
-    from phrasemill.synonyms.rules import write_rules
+    from phrasemill.synonyms.rules import has_rules, write_rules
 
     # A mistyped name starts a new review, which must not undo the real one's rules.
-    if table.is_undecided() and path.exists():
+    if table.is_undecided() and has_rules(path):
         cause = f"it has no rows with a decision, so {path} would be emptied"
         raise PhrasemillError(table.path, cause, "check the review's name, or accept or reject some rows")
     written = write_rules(path, "the accepted rows of a review", table.accepted().items())

@@ -15,6 +15,10 @@ def is_searchable(text: str) -> bool:
     return any(character.isalpha() or character.isdecimal() for character in normalize(text))
 
 
+def has_rules(path: Path) -> bool:
+    return path.exists() and any(line.strip()[:1] not in b"#" for line in path.read_bytes().splitlines())
+
+
 def write_rules(path: Path, comment: str, rules: Iterable[tuple[str, Sequence[str]]]) -> int:
     """A rule is a term and what a search for it finds as well. Returns their number."""
     written = 0

@@ -126,6 +126,8 @@ def test_decisions_survive_retraining_and_only_accepted_rows_become_rules():
 
 
 def test_a_mistyped_review_does_not_empty_the_rules():
+    for _ in range(2):
+        run("synonyms", MODEL, "--review", "review.csv", "--rules", "rules.txt")
     Path("rules.txt").write_text("flu => flu, influenza\n")
     with pytest.raises(PhrasemillError, match="would be emptied"):
         run("synonyms", MODEL, "--review", "reviw.csv", "--rules", "rules.txt")
