@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from phrasemill.text.normalization import normalize
 
-# `SCA1` is `sca 1`. `C++` and `C#` stay apart from `C`, and `1.5` from `1 5`.
-_WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+|[+#]+")
+# `SCA1` is `sca 1`. `C++` and `C#` stay apart from `C`, `1.5` from `1 5`, and `<5` from `>5`.
+_WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+|[+#]+|[<>≤≥]=?(?= ?\d)")
+# `.5 mg` is `0.5 mg`, and never `5 mg`.
+_BARE_POINT = re.compile(r"(?<![^\s(\[<>=≤≥])\.(?=\d)")
 _IGNORED = re.compile(r"[\u0300-\u036f]|(?<=\w)'[sS]\b|(?<=\d),(?=\d{3}\b)")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _CAPITALS = re.compile(r"[A-Z]{2,}")
@@ -41,7 +43,7 @@ def is_blank(text: str) -> bool:
 def _folded(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFKD", normalize(text))
-    return _IGNORED.sub("", text)
+    return _BARE_POINT.sub("0.", _IGNORED.sub("", text))
 
 
 def wording_of(text: str) -> Wording:

@@ -110,6 +110,8 @@ def test_a_term_that_is_no_string_is_refused(additive):
         ("Henry VIII", "Henry 8", "Henry VII"),
         ("type 2 diabetes", "Diabetes mellitus, type II", "type 1 diabetes"),
         ("aspirin 1.5 mg", "Aspirin tablets 1.5mg", "aspirin 15 mg"),
+        ("warfarin .5 mg", "Warfarin 0.5 mg", "warfarin 5 mg"),
+        ("age <5", "Age < 5 years", "age >5"),
         ("Davis v. FEC", "Davis v. Federal Election Commission", "Davis v. Fox"),
         ("NLRB", "National Labor Relations Board", "NLR Bank"),
         ("Food and Drug Administration", "FDA", "Food Standards Agency"),
