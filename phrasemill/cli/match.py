@@ -86,10 +86,11 @@ def match(
         for term, row, matches in zip(table.terms, table.rows, found, strict=True)
     ]
     text = _as_json(results) if as_json else _as_csv(results, dictionary)
+    data = text.encode(errors="replace")  # JSON can spell half of an emoji
     if output:
-        write_text(output, text)
+        write_text(output, data.decode())
     else:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.buffer.write(data)
         sys.stdout.flush()
     if unmatched := sum(not matches for matches in found):
         note(f"{unmatched:,} of {len(found):,} terms have no match")

@@ -130,6 +130,9 @@ def _read_records(
         raise PhrasemillError(path, cause, f"choose one with {option}")
     rows = [[_json_cell(record.get(heading)) for heading in headings] for record in records]
     place = _place_among(path, headings, column, option)
+    if any(isinstance(record.get(headings[place]), dict | list) for record in records):
+        cause = f"the field {headings[place]!r} holds a list or an object, and not one term"
+        raise PhrasemillError(path, cause, 'give a record for each term; in pandas, use orient="records"')
     return TermTable(headings, rows, place, f"the field {headings[place]!r}")
 
 

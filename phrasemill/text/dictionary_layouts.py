@@ -1,6 +1,7 @@
 """How dictionaries are laid out: the headings of names and synonyms, and MEDIC's lines."""
 
 import ast
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ _SYNONYM_HEADING = re.compile(
 )
 MEDIC_LINE = re.compile(r"\s*([^\s|]+(?:\|[^\s|]+)*)\|\|(.*[^\s|].*)")
 _BETWEEN_SYNONYMS = re.compile(r"[\n|]")
+_QUOTED = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\])*\1""")
 
 
 def heading_words(cell: str) -> str:
@@ -50,8 +52,11 @@ def split_cells(cells: list[str]) -> list[list[str]]:
 
 
 def _listed(cell: str) -> list[str] | None:
-    """The items of a list as JSON or pandas writes it into a cell."""
-    if cell.startswith(("['", '["', "[]")):
-        with suppress(ValueError, SyntaxError, TypeError):
-            return [*map(str, ast.literal_eval(cell))]
+    """The items of a list as JSON, Python or NumPy writes it into a cell. NumPy writes no commas."""
+    if cell.startswith("[") and cell.endswith("]"):
+        with suppress(ValueError):
+            return [str(item) for item in json.loads(cell) if item is not None]
+        if re.fullmatch(r"(?:[\s,]|None|nan)*", _QUOTED.sub("", cell[1:-1])):
+            with suppress(ValueError, SyntaxError):
+                return [ast.literal_eval(item[0]) for item in _QUOTED.finditer(cell)]
     return None

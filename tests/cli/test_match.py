@@ -160,3 +160,8 @@ def test_a_match_by_a_synonym_gives_the_name_and_the_synonym():
 def test_both_lists_cannot_be_standard_input():
     with pytest.raises(PhrasemillError, match="only one of the two"):
         matched("-", "-", stdin="war")
+
+
+def test_half_of_an_emoji_in_json_does_not_stop_the_output():
+    run("match", "sum", "-", write("names.jsonl", '{"name": "war \\ud83d"}'), "-o", "out.csv", stdin="war")
+    assert "war,war ?,1.0000" in Path("out.csv").read_text()

@@ -30,6 +30,8 @@ def read(tmp_path):
         ("semicolons.tsv", "DrinkName\tDrinkID\tAliases\ntea\t07\tchai; cha\ncoffee\t08\n"),
         ("esco.csv", 'conceptType,conceptUri,preferredLabel,altLabels\nx,07,tea,"chai\ncha"\nx,08,coffee,\n'),
         ("pandas.csv", ",code,title,synonyms\n0,07,tea,\"['chai', 'cha']\"\n1,08,coffee,[]\n"),
+        ("numpy.csv", "id,name,synonyms\n07,tea,['chai' 'cha']\n08,coffee,[None]\n"),
+        ("nulls.csv", 'id,name,synonyms\n07,tea,"[ ""chai"", null, ""cha"" ]"\n08,coffee,NULL\n'),
         ("wide.csv", "product_id,title,synonym 1,synonym 2\n07,tea,chai,cha\n08,coffee,,\n"),
         ("joined.csv", "id,name,synonyms\n07,tea,chai|cha\nid,name,synonyms\n08,coffee,\n"),
         ("a.jsonl", '{"id":"07","name":"tea","synonyms":["chai","cha"]}\n\n{"id":"08","name":"coffee"}\n'),
@@ -70,6 +72,19 @@ def test_the_account_gives_the_columns_and_the_gaps(read):
     )
 
 
+def test_a_placeholder_for_an_id_joins_no_entries(read):
+    assert [*read("a.csv", "id,name\n#N/A,tea\n#N/A,milk\nNA,Namibia\n").names_by_id()] == [
+        "tea",
+        "milk",
+        "NA",
+    ]
+
+
+def test_synonyms_that_commas_may_separate_are_counted(read):
+    account = read("a.csv", 'name,synonyms\ntea,"chai, cha"\ncoffee,"java|bean, roast"\n').account
+    assert "1 cells of synonyms were not split at their commas" in account
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
@@ -83,6 +98,10 @@ def test_the_account_gives_the_columns_and_the_gaps(read):
         ("medic.txt", "D1||Gout\nD2||Acne\nD3\n", r"medic\.txt:3: this line is unlike"),
         ("a.csv.xz", lzma.compress(b"tea\n" * 99)[:-9], "cannot be read"),
         ("a.csv", "id,name\n", "no terms"),
+        ("a.csv", "sku,name\n4.00638E+12,tea\n4.00638E+12,coffee\n", "has rounded long ids"),
+        ("a.csv", "store_id,item_id,name\n1,7,tea\n1,8,coffee\n", r"the ids \(store_id \| item_id\)"),
+        ("a.csv", "sku,description,brand_name\n1,tea,Acme\n2,coffee,Acme\n", "1 different names for 2 ids"),
+        ("a.json", '{"id":{"0":1,"1":2},"name":{"0":"tea","1":"coffee"}}', 'orient="records"'),
     ],
 )
 def test_an_unclear_dictionary_is_refused(read, name, content, cause):
