@@ -1,5 +1,6 @@
 """The `domain-inputs` stage. It notes a teacher that could not be fetched, and runs again once it can be."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,10 +20,17 @@ from phrasemill.workspace import layout
 
 # Of a scale of ratings, the part that means the same.
 _TOP_OF_SCALE = 0.25
+_ID = re.compile(r"[A-Za-z:_-]{0,12}\d[\d.-]*|https?://\S+")
 
 
 def _paired(path: Path, dropped: Counter[str]) -> Iterator[Sequence[str]]:
     pairs = read_pairs_to_learn(path)
+    for side in zip(*(pair.texts for pair in pairs), strict=True):
+        if 2 * len(ids := [*filter(_ID.fullmatch, side)]) > len(side):
+            cause = f"one of its columns holds ids, such as {ids[0]}, and not texts"
+            raise PhrasemillError(
+                path, cause, "pair each term with a name, or list the file in domain.synonyms"
+            )
     ratings = [pair.rating or 0.0 for pair in pairs]
     least = max(ratings) - _TOP_OF_SCALE * (max(ratings) - min(ratings))
     dropped["pairs rated as different"] += sum(rating < least for rating in ratings)

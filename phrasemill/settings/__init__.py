@@ -1,5 +1,6 @@
 """`params.yaml`: everything that changes results. The defaults are the quick start."""
 
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -123,4 +124,13 @@ class Settings(ModelLists):
             raise ValueError(
                 f"gate.jobs lists {min(unknown)}, which is in neither evaluation.matching nor .search"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _nothing_is_scored_on_what_it_was_tuned_on(self) -> Self:
+        scored = [*self.gate.pairs, *self.evaluation.pairs.values()]
+        scored += [job.matches for job in self.evaluation.matching.values()]
+        tuned = [*self.domain.pairs, *self.domain.synonyms] if self.domain_models else []
+        if both := {*map(Path, scored)} & {*map(Path, tuned)}:
+            raise ValueError(f"domain would be tuned and scored on {min(both)}; split it into two files")
         return self

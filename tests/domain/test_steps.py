@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 import torch
 
+from phrasemill.domain_inputs import read_synonyms
+from phrasemill.errors import PhrasemillError
 from phrasemill.model.search import unit_rows
 from phrasemill.training.domain.contrast import (
     Groups,
@@ -80,3 +82,9 @@ def test_thinning_keeps_the_root_of_a_count_and_never_empties_a_text():
     drawn = [thinned(lambda *_: bags)(None, None, RNG(seed)) for seed in range(30)]
     assert np.mean([own.offsets[1] for own in drawn]) == pytest.approx(80, abs=5)
     assert all(own.ids[own.offsets[1] :].tolist() == [4] for own in drawn)
+
+
+def test_known_matches_by_id_are_no_pairs_to_tune_on(tmp_path):
+    (path := tmp_path / "known.csv").write_text("term,id\nsugar disease,D003920\nbad cold,MESH:D001\n")
+    with pytest.raises(PhrasemillError, match="holds ids"):
+        read_synonyms([str(path)], [])
