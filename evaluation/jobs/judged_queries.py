@@ -1,13 +1,12 @@
 """A search job: documents as `phrasemill index` has them, and queries with their relevant ones."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import TypeVar
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation.jobs.ids import finder
 from phrasemill.evaluation.jobs.judgements import Judgement, read_judgements, read_queries
 from phrasemill.evaluation.jobs.search_files import search_files
 from phrasemill.pipeline.readers import read_file
@@ -16,10 +15,6 @@ from phrasemill.pipeline.sources import list_corpus
 from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.settings.jobs import SearchJob
 from phrasemill.text.brackets import read_trees
-
-Value = TypeVar("Value")
-
-_NUMBER = re.compile(r"0*(\d+)(?:\.0)?")
 
 
 @dataclass(frozen=True)
@@ -77,24 +72,13 @@ def _ids_of(whole: str, file: str) -> Iterator[str]:
     yield whole
 
 
-def _finder(by_id: Mapping[str, Value]) -> Callable[[str], Value | None]:
-    """A number is also found in another spelling: TREC's topic 051 is 51 in qrels, and 51.0 in pandas."""
-
-    def plain(key: str) -> str:
-        return number[1] if (number := _NUMBER.fullmatch(key)) else key
-
-    uses = Counter(map(plain, by_id))
-    others = {plain(key): value for key, value in by_id.items() if uses[plain(key)] == 1}
-    return lambda key: by_id[key] if key in by_id else others.get(plain(key))
-
-
 def _gains(
     judgements: Iterable[Judgement],
     queries: Mapping[str, str],
     places: Mapping[str, set[int]],
     set_aside: Counter[str],
 ) -> dict[str, dict[int, float]]:
-    find_query, find_document = _finder({key: key for key in queries}), _finder(places)
+    find_query, find_document = finder({key: key for key in queries}), finder(places)
     grades = defaultdict[str, dict[int, float]](dict)
     for query, document, grade in judgements:
         found = find_document(document) or set()

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import mode
 
 from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation.jobs.ids import finder
 from phrasemill.evaluation.pair_columns import Column, columns_of, heading_words, is_number
 from phrasemill.model.matching.dictionary import Dictionary
 from phrasemill.model.matching.dictionary_files import read_dictionary
@@ -82,11 +83,11 @@ def _resolver(dictionary: Dictionary) -> Resolve:
             names[name].add(entry.id)
         for key in (entry.id, entry.name, *entry.synonyms):
             folded[_folded(key)].add(entry.id)
+    find_number = finder(ids)
 
     def resolve(cell: str) -> Ids:
-        # In a plain list a name is its own id. pandas writes 7.0 in a column of integers that has a gap.
         found = ids.get(cell) or others.get(cell) or names.get(cell) or folded.get(_folded(cell))
-        return frozenset(found or ids.get(cell.removesuffix(".0")) or ())
+        return frozenset(found or find_number(cell) or ())
 
     return resolve
 

@@ -64,18 +64,23 @@ class Gate:
         candidate = load(draft / layout.MODELS / model, mmap=True)
 
         def models() -> Iterator[tuple[str, Model]]:
-            yield from [(_CANDIDATE, candidate), (_CHANCE, _untrained(candidate))]
+            yield _CANDIDATE, candidate
             yield from ((name, load(folder, mmap=True)) for name, folder in folders.items())
 
-        rows = (Row(name, loaded) for name, loaded in models() if self.tasks)
-        tasks = {task.name: task.rows for task in score_rows(rows, self.tasks, self.benchmarks)}
+        def rows() -> Iterator[Row]:
+            yield Row(_CHANCE, _untrained(candidate))
+            yield from (Row(name, loaded) for name, loaded in models())
+
+        scored = score_rows(rows(), self.tasks, self.benchmarks) if self.tasks else []
+        tasks = {task.name: task.rows for task in scored}
+        # A job meets no chance row: what its users would lose counts, even if spelling alone does as well.
         tasks |= {job.name: job.rows for job in score_models(self.jobs, models())}
         losses = {name: dict(_losses(tasks, name)) for name in folders}
         best = max(reversed(losses), key=lambda name: _total(losses[name]).points, default=None)
         rivals = [name for name in folders if name in (best, current and current.name)]
         return ModelRecord(
             scores=_scores(tasks, _CANDIDATE),
-            chance=_scores(tasks, _CHANCE),
+            chance=_scores({name: tasks[name] for name in tasks if name not in self.jobs}, _CHANCE),
             rivals={name: _scores(tasks, name) for name in rivals},
             losses={name: losses[name] for name in rivals},
             best=best,
@@ -135,13 +140,13 @@ def _scores(tasks: _Tasks, row: str) -> dict[str, float | None]:
 
 
 def _losses(tasks: _Tasks, rival: str) -> Iterator[tuple[str, Loss | None]]:
-    """On the tasks where the rival is above chance. None where only the rival has a score."""
+    """On jobs, and the tasks where the rival is above chance. None where only the rival has a score."""
     for task, rows in tasks.items():
         if not rows or not (score := rows[rival]).interval:
             continue
         # Random vectors of the candidate's words have no score where it knows none.
         lead = score.against[_CHANCE].low if _CHANCE in score.against else score.interval[0]
-        if lead > 0:
+        if lead > 0 or _CHANCE not in rows:
             gap = score.against.get(_CANDIDATE)
             yield (
                 task,

@@ -38,7 +38,7 @@ class ModelRecord(BaseModel, frozen=True):
     scores: dict[str, float | None]
     chance: dict[str, float | None] = {}  # the scores of random word vectors
     rivals: dict[str, dict[str, float | None]] = {}  # the current and the best release, on the same items
-    losses: dict[str, dict[str, Loss | None]] = {}  # by rival, on the tasks where it is above chance
+    losses: dict[str, dict[str, Loss | None]] = {}  # by rival, on jobs and where it is above chance
     best: str | None = None
     alignment: Alignment | None = None  # None where the model starts a space
 

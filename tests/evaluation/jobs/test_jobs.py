@@ -119,6 +119,22 @@ def test_the_gate_stops_a_real_loss_on_a_job_and_lets_noise_pass(job):
     assert f" on {job}, " in [*gate.objections("m", worse)][-1]
 
 
+def test_the_gate_stops_a_loss_on_a_job_that_spelling_alone_does_as_well():
+    # A good model is misled by the first word, and random vectors are not.
+    rows = (f"{TERMS[n - 1]} {name[:7]}xx,N{n}\n" for n, name in enumerate(NAMES))
+    Path("known.csv").write_text("".join(rows))
+    gate, current = Gate.of(GateSettings(tasks=[], jobs="terms"), JobSettings(**JOBS)), release("v1", 9)
+    record = gate.score("m", release("v2", 0).folder, current, [current])
+    assert " on terms, " in [*gate.objections("m", record)][-1]
+
+
+def test_ids_that_a_spreadsheet_has_read_as_numbers_are_still_found():
+    Path("names.csv").write_text("id,name\n007,tea\n08,coffee\n8,milk\n120,water\n")
+    Path("known.csv").write_text("term,id\nchai,7\nlatte,8\naqua,120.0\n")
+    job = read_jobs({"terms": JobSettings(**JOBS).matching["terms"]})["terms"]
+    assert job.right == [{"007"}, {"8"}, {"120"}]
+
+
 def test_a_workspace_finds_a_jobs_files_and_sees_each_of_them_change(monkeypatch):
     create_workspace(Path("space").absolute(), Settings(evaluation=JOBS))
     root = Path.cwd()
@@ -144,6 +160,7 @@ def test_a_workspace_finds_a_jobs_files_and_sees_each_of_them_change(monkeypatch
             {"evaluation": {"search": {"a": {"beir": "x", "documents": "http://127.0.0.1/a?token=SECRET"}}}},
             r"^(?!.*SECRET).*token=\*\*\* holds a password",
         ),
+        ({"evaluation": JOBS, "domain": {"pairs": "./known.csv"}}, "tuned and scored on known.csv"),
         ({"gate": {"jobs": "a"}}, "gate.jobs lists a"),
     ],
 )
