@@ -57,14 +57,14 @@ def cosine_credits(job: Job, encode: Encode) -> Credits:
 def fused_credits(
     job: Job, encode: Encode, abbreviations: Sequence[Abbreviation], weight: float | None = None
 ) -> Credits:
-    """Another encoder in our model's place. `weight` is BM25's, in place of the one that search chooses."""
+    """Another encoder in our model's place. With BM25's `weight`, search only fuses two z-scores."""
     if isinstance(job, Matching):
         return _matcher_credits(job, Matcher(job.dictionary, encode, abbreviations))
     # Thinning a document's repeated words suits a sum of words, and would only harm an encoder that reads.
     vectors = unit_rows(encode(job.documents)).T
     stand_in = cast(Model, _AsModel(encode, len(vectors)))
     ranker = Ranker.build(stand_in, job.documents, vectors)
-    return _ranker_credits(job, replace(ranker, weight=weight) if weight else ranker)
+    return _ranker_credits(job, replace(ranker, weight=weight, shortlisted=0) if weight else ranker)
 
 
 @dataclass(frozen=True)

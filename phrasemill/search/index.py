@@ -20,7 +20,7 @@ _LOWEST_SCORE = float(np.finfo(np.float32).min)
 
 
 class Hit(NamedTuple):
-    """`score` is in standard deviations above the query's mean document. It fuses `cosine` and `bm25`."""
+    """`score` ranks one query's hits. It fuses `cosine`, `bm25` and a closer look at the best documents."""
 
     id: str
     score: float
@@ -32,9 +32,9 @@ class Hit(NamedTuple):
 class SearchIndex:
     """Get one from `phrasemill.open_index`. It is all in memory, and threads may share it."""
 
-    def __init__(self, ids: "Strings", texts: "Strings", ranker: "Ranker") -> None:
+    def __init__(self, ids: "Strings", ranker: "Ranker") -> None:
         self.model = ranker.model
-        self._ids, self._texts, self._ranker = ids, texts, ranker
+        self._ids, self._texts, self._ranker = ids, ranker.texts, ranker
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -82,8 +82,8 @@ def open_index(
         raise other_space(
             model_path, folder, f"give the index's own model with --model or model=, or {REBUILD}"
         )
-    ranker = Ranker(loaded, stored.vectors, stored.keyword_index, stored.weight)
-    return SearchIndex(stored.ids, stored.texts, ranker)
+    ranker = Ranker(loaded, stored.texts, stored.vectors, stored.keyword_index, stored.weight)
+    return SearchIndex(stored.ids, ranker)
 
 
 def _find_model(folder: Path, source: "Source") -> Path:

@@ -1,5 +1,6 @@
 """BM25 over stemmed words, by bm25s and PyStemmer."""
 
+import math
 import re
 import unicodedata
 from collections import defaultdict
@@ -28,6 +29,12 @@ def keywords(text: str) -> list[str]:
     return [word for word in _WORD.findall(text.casefold()) if word not in _STOP_WORDS]
 
 
+def _stems(words: Sequence[str]) -> list[str]:
+    # Threads must not share a stemmer.
+    stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)
+    return stems
+
+
 class KeywordIndex:
     """Each stem's BM25 weight in each document, as the `ARRAYS` of a matrix of sparse columns."""
 
@@ -50,11 +57,16 @@ class KeywordIndex:
         arrays = bm25s.BM25().build_index_from_ids([*columns.values()], coded, show_progress=False)
         return cls([*columns], arrays, len(coded))
 
+    def rarities(self, words: Sequence[str]) -> dict[str, float]:
+        """Each word's inverse document frequency."""
+        edges, documents = self.arrays["indptr"], self._scorer.scores["num_docs"]
+        columns = map(self._columns.get, _stems(words))
+        holders = (0 if column is None else edges[column + 1] - edges[column] for column in columns)
+        return {word: math.log(1 + documents / (1 + n)) for word, n in zip(words, holders, strict=True)}
+
     def scores(self, words: Sequence[str]) -> Floats:
         """Every document's score for a query's `keywords`."""
-        # Threads must not share a stemmer.
-        stems = Stemmer.Stemmer("english", 0).stemWords(words)
-        if columns := [self._columns[stem] for stem in stems if stem in self._columns]:
+        if columns := [self._columns[stem] for stem in _stems(words) if stem in self._columns]:
             scores: Floats = self._scorer.get_scores_from_ids(columns)
             return scores
         return np.zeros(self._scorer.scores["num_docs"], np.float32)

@@ -4,17 +4,22 @@ import math
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from phrasemill.model.model import Model
+from phrasemill.model.search import ranked
 from phrasemill.model.tensors import Floats
+from phrasemill.search import shortlist
 from phrasemill.search.keywords import KeywordIndex, keywords
 
 WEIGHTS = (0.5, 1.0, 2.0, 4.0, 8.0)
 DEFAULT_WEIGHT = 1.0
 
+# Equal scores differ from their mean by no more.
+_ROUNDING = 1e-6
 _DOCUMENTS_AT_ONCE = 1024
 _FEWEST_PAIRS, _MOST_PAIRS = 100, 1000
 _QUERY_WORDS, _SHORTEST_PASSAGE, _LONGEST_PASSAGE = 12, 36, 300
@@ -38,23 +43,28 @@ def fuse(cosines: Floats, bm25: Floats, weight: float) -> Floats:
 def _z_scores(scores: Floats, factor: float) -> Floats:
     centred: Floats = scores - scores.mean()
     deviation = math.sqrt(centred @ centred / len(scores))
-    # Equal scores differ from their mean by rounding alone.
-    centred *= factor / deviation if deviation > 1e-6 else 0
+    centred *= factor / deviation if deviation > _ROUNDING else 0
     return centred
+
+
+class Texts(Protocol):
+    def __getitem__(self, row: int, /) -> str: ...
 
 
 @dataclass(frozen=True)
 class Ranker:
     model: Model
+    texts: Texts
     vectors: Floats  # [dimension, documents], the layout that BLAS multiplies by one vector fastest
     keyword_index: KeywordIndex
     weight: float
+    shortlisted: int = shortlist.SIZE
 
     @classmethod
     def build(cls, model: Model, texts: Sequence[str], vectors: Floats | None = None) -> "Ranker":
         """`vectors` are the texts' `document_vectors`, if the caller has them."""
         vectors = document_vectors(model, texts) if vectors is None else vectors
-        return cls(model, vectors, KeywordIndex.build(texts), choose_weight(model, texts))
+        return cls(model, texts, vectors, KeywordIndex.build(texts), choose_weight(model, texts))
 
     def scores(self, query: str) -> Scores:
         words = keywords(query)
@@ -63,7 +73,20 @@ class Ranker:
         is_known = content.any() or (not words and any(map(str.isalpha, query)))
         cosines = vector @ self.vectors if is_known else np.zeros(self.vectors.shape[1], np.float32)
         bm25 = self.keyword_index.scores(words)
-        return Scores(fuse(cosines, bm25, self.weight), cosines, bm25)
+        fused = fuse(cosines, bm25, self.weight)
+        if self.shortlisted and (deviation := float(cosines.std())) > _ROUNDING:
+            rows = [row for row, _ in islice(ranked(fused), self.shortlisted)]
+            gains = shortlist.closer_look(
+                self.model,
+                vector,
+                self.keyword_index.rarities(words),
+                [self.texts[row] for row in rows],
+                self.vectors[:, rows].T,
+                fused[rows] * (1 + self.weight),
+            )
+            # In the cosine's units. No gain is negative, so the shortlist stays ahead of the rest.
+            fused[rows] += (gains - gains.min()) / (deviation * (1 + self.weight))
+        return Scores(fused, cosines, bm25)
 
 
 def document_vectors(model: Model, texts: Sequence[str]) -> Floats:

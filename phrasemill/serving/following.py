@@ -152,8 +152,10 @@ class Follower:
             if served := next((served for served in models if served.space == stored.source.space), None):
                 if earlier and earlier.stored is stored and earlier.served is served:
                     return earlier
-                ranker = Ranker(served.model, stored.vectors, stored.keyword_index, stored.weight)
-                return Searcher(stored, served, SearchIndex(stored.ids, stored.texts, ranker))
+                ranker = Ranker(
+                    served.model, stored.texts, stored.vectors, stored.keyword_index, stored.weight
+                )
+                return Searcher(stored, served, SearchIndex(stored.ids, ranker))
         return None
 
     def _publish(self, state: State) -> bool:
