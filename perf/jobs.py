@@ -180,10 +180,10 @@ def _targets(part: str, scores: Mapping[str, Mapping[str, Score]]) -> Iterator[F
     if scores.keys() >= {*SEARCH}:
         yield Figure(f"search, {part}: least lead over BM25", min(leads(SEARCH, BM25)), at_least=0)
         yield Figure(f"search, {part}: least lead over the teacher", min(leads(SEARCH, TEACHER)), at_least=0)
-        lead = fmean(leads(SEARCH, _FIXED))
-        yield Figure(f"search, {part}: mean lead over the teacher and BM25, fused", lead, at_least=0)
-        lead = fmean(leads(SEARCH, FUSED_TEACHER))
-        yield Figure(f"search, {part}: mean lead over the teacher in our own ranking", lead)
+        mean = fmean(leads(SEARCH, _FIXED))
+        yield Figure(f"search, {part}: mean lead over the teacher and BM25, fused", mean, at_least=0)
+        mean = fmean(leads(SEARCH, FUSED_TEACHER))
+        yield Figure(f"search, {part}: mean lead over the teacher in our own ranking", mean)
 
 
 def main() -> None:

@@ -1,9 +1,14 @@
-"""A query of 100,000 documents, beside bm25s on its own and one matrix product."""
+"""A query of 100,000 documents, beside bm25s on its own and one matrix product.
 
+`python -m perf.searching MODEL` does the same with that model, and records nothing.
+"""
+
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import bm25s
 import numpy as np
@@ -13,6 +18,7 @@ import phrasemill
 from perf.harness import Bench, Figure, cpu_seconds
 from phrasemill.cli.read import corpus_settings, read_documents
 from phrasemill.pipeline.readers.records import Tally
+from phrasemill.runtime import environment
 from phrasemill.search.indexing import update_index
 from phrasemill.search.store import INDEX_FILE, read_index
 from phrasemill.workspace import layout
@@ -24,8 +30,8 @@ QUERY_WORDS = range(2, 12)
 ROUNDS = 3
 
 
-def measure(bench: Bench) -> list[Figure]:
-    model, folder = bench.workspace / layout.WEIGHTS / "fct-lm", bench.scratch / "searching.index"
+def measure(bench: Bench, model: Path | None = None) -> list[Figure]:
+    model, folder = model or bench.workspace / layout.WEIGHTS / "fct-lm", bench.scratch / "searching.index"
     texts = list(islice(passages(bench.data / "corpus"), DOCUMENTS + QUERIES))
     texts, unseen = texts[:DOCUMENTS], texts[DOCUMENTS:]
     queries = [
@@ -73,3 +79,10 @@ def _library_search(texts: list[str]) -> Callable[[str], object]:
 
 def _seconds_a_query(search: Callable[[str], object], queries: list[str]) -> float:
     return cpu_seconds(lambda: [*map(search, queries)]) / len(queries)
+
+
+if __name__ == "__main__":
+    if not (data := environment.data_mirror()):
+        sys.exit("error: PHRASEMILL_DATA is not set; docs/performance.md says what it must hold")
+    with TemporaryDirectory() as own:
+        print(*measure(Bench(data, Path(own), Path(own)), Path(sys.argv[1])), sep="\n")

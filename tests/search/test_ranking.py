@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from scipy.stats import zscore
 import phrasemill
 from phrasemill.search.keywords import KeywordIndex, keywords
 from phrasemill.search.ranking import DEFAULT_WEIGHT, Ranker, choose_weight, document_vectors, fuse
+from phrasemill.search.shortlist import closer_look
 from tests.model.toy import save_words
 from tests.search.cranfield import ndcg, read_cranfield
 
@@ -68,3 +70,19 @@ def test_bm25_weighs_more_the_less_the_model_knows(tmp_path):
     ]
     assert choose_weight(knowing, texts) < DEFAULT_WEIGHT < choose_weight(ignorant, texts)
     assert choose_weight(ignorant, texts[:99]) == DEFAULT_WEIGHT
+
+
+def test_the_closer_look_adds_the_best_sentence_the_nearest_words_and_the_leaders_agreement(tmp_path):
+    model = phrasemill.load(save_words(tmp_path, ["oil", "war", "car"], np.eye(3)))
+    query, vectors = np.array([0.6, 0.8, 0], np.float32), np.array([[0.6, 0, 0.8], [0, 1, 0]], np.float32)
+    found = closer_look(model, query, {"oil": 3, "war": 1}, ["oil. car", "war"], vectors, np.log([3, 1]))
+    assert found == pytest.approx(np.array([[0.6, 0.75, 0.75], [0.8, 0.25, 0.25]]) @ [0.7, 0.7, 0.5])
+
+
+def test_words_in_one_sentence_beat_the_same_words_apart_and_the_shortlist_keeps_its_members(tmp_path):
+    model = phrasemill.load(save_words(tmp_path, ["oil", "war", "car", "sea"], np.eye(4)))
+    ranker = Ranker.build(model, ["oil car. war sea.", "oil war. car sea.", "oil sea.", "car."])
+    first, second = (replace(ranker, shortlisted=size).scores("oil war").fused for size in (0, 2))
+    assert first[0] == pytest.approx(first[1])
+    assert second[1] > second[0] >= first[0]
+    assert second[2:].tolist() == first[2:].tolist()
