@@ -182,3 +182,11 @@ def test_without_the_hub_other_models_are_made_and_the_next_run_tries_again(no_h
     assert not why_not_run("domain")
     assert "mine" in json.loads(Path("results/metrics.json").read_bytes())["domain"]
     assert load_settings(layout.PARAMS).domain.teacher in Path("models/domain/README.md").read_text()
+
+
+def test_a_table_that_had_nothing_to_learn_from_says_so(capsys):
+    change("domain.teacher", None)
+    change("domain.contrast_steps", 0)
+    run(*DOMAIN_STAGES, "package")
+    assert "its rows are random" in capsys.readouterr().err
+    assert "its rows are random" in Path("models/domain/README.md").read_text()

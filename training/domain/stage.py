@@ -88,7 +88,7 @@ def run(
     ancestor, rng = _ancestor(name, start, note, vocabulary), np.random.default_rng(seed)
     tensors: dict[str, np.ndarray] = {USES: uses}
     steps: list[tuple[int, Sequence[float]]] = []
-    read: dict[str, int] = {}
+    read = {"passages": 0, "synonym_groups": 0}
 
     if note.source:
         taught = reading.read_taught(open_dataset(layout.TAUGHT, schemas.TAUGHT))
@@ -109,8 +109,8 @@ def run(
 
     contrasted = partial(contrast, temperature=own.temperature, rng=rng, device=device)
     groups = reading.as_groups(reading.passages(parsed, held_out, own.contrast_words), tokenizer)
-    read["passages"] = len(groups)
-    if len(groups) > 1:
+    if len(groups) > 1 and own.contrast_steps:
+        read["passages"] = len(groups)
         epochs = min(-(-own.contrast_steps * BATCH_SIZE // len(groups)), _MOST_PASSES)
         rates = own.contrast_rate * (novelty(uses, listed["rank"].to_numpy()) if note.source else 0.5)
         draw = thinned(one_and_the_rest)
@@ -118,13 +118,18 @@ def run(
         steps.append((epochs, losses))
 
     synonyms = open_dataset(layout.DOMAIN_SYNONYMS, schemas.SYNONYMS).read()["texts"].to_pylist()
-    read["synonym_groups"] = len(groups := reading.as_groups(synonyms, tokenizer))
-    if len(groups) > 1:
+    if len(groups := reading.as_groups(synonyms, tokenizer)) > 1:
+        read["synonym_groups"] = len(groups)
         rows, losses = contrasted(
             f"{name}: synonyms", rows, groups, one_and_another, epochs=own.tune_epochs, rate=own.tune_rate
         )
         steps.append((own.tune_epochs, losses))
 
+    if not (note.source or steps):
+        remedy = "its rows are random, and compare spelling alone; set domain.teacher, or add running text"
+        print(
+            f"warning: {name} had no teacher, passages or synonyms to learn from: {remedy}", file=sys.stderr
+        )
     if not np.isfinite(np.linalg.norm(rows, axis=1)).all():
         cause = "a value stopped being finite, so no model was written"
         raise PhrasemillError(f"training {name}", cause, "lower the rates under domain")
