@@ -140,7 +140,7 @@ def _distilled(source: str, folder: Path) -> Encode:
         distill(str(teacher.folder)).save_pretrained(unfinished := saved.with_suffix(".partial"))
         unfinished.rename(saved)
     static = StaticModel.from_pretrained(saved)
-    return lambda texts: np.asarray(static.encode([*texts], use_multiprocessing=False), np.float32)
+    return lambda texts: np.asarray(static.encode([*texts]), np.float32)
 
 
 def _mean_over_tasks(earned: Mapping[str, Mapping[str, Floats]], measure: int) -> dict[str, Score]:

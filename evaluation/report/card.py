@@ -77,7 +77,7 @@ def _teacher(info: Mapping[str, Any]) -> str:
         return ""
     if not (teacher := info["teacher"]):
         if not any(info["trained_on"].values()):
-            return "\n\nIt had no teacher and no running text, so its rows are random and compare spelling alone."
+            return "\n\nWith no teacher and no running text, its rows are random and compare spelling alone."
         return "\n\nIt had no teacher, and learnt from its corpus alone."
     return (
         f"\n\nIts teacher was `{teacher['name'].replace('`', '')}` ({teacher['identity'][:12]}).\n"
