@@ -57,6 +57,8 @@ def _s3_options(fail_fast: bool) -> dict[str, Any]:
     attempts = min(int(chosen), _FAIL_FAST_ATTEMPTS) if fail_fast else int(chosen)
     return {
         "endpoint_url": os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL") or None,
+        # Otherwise each read starts with a HEAD, whose answer has no body to show that a fault will pass.
+        "max_concurrency": 1,
         "config_kwargs": {
             "retries": {"mode": "standard", "total_max_attempts": attempts},
             # Many S3-compatible servers refuse the newer checksums, and ours are checked end to end.

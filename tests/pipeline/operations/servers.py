@@ -74,7 +74,7 @@ def serving_s3():
             body = f"<Error><Code>{code}</Code><Message>{status} {code}</Message></Error>".encode()
             request["wsgi.input"].read(int(request.get("CONTENT_LENGTH") or 0))
             respond(f"{status} {code}", [("Content-Length", str(len(body)))])
-            return [body]
+            return [] if method == "HEAD" else [body]
         return moto(request, respond)
 
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
