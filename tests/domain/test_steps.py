@@ -11,6 +11,7 @@ from phrasemill.training.domain.contrast import (
     novelty,
     one_and_another,
     one_and_the_rest,
+    prose_shares,
     thinned,
 )
 from phrasemill.training.domain.fit import fit_to_teacher
@@ -88,3 +89,9 @@ def test_known_matches_by_id_are_no_pairs_to_tune_on(tmp_path):
     (path := tmp_path / "known.csv").write_text("term,id\nsugar disease,D003920\nbad cold,MESH:D001\n")
     with pytest.raises(PhrasemillError, match="holds ids"):
         read_synonyms([str(path)], [])
+
+
+def test_passages_move_a_row_less_the_more_it_is_used_in_lists_of_names():
+    uses = np.array([10.0, 40, 50])
+    assert prose_shares(np.array([10, 40, 50]), uses) == pytest.approx([1, 1, 1])
+    assert prose_shares(np.array([10, 15, 0]), uses) == pytest.approx([0.5, 0.1875, 0])

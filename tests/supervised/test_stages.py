@@ -41,6 +41,7 @@ from tests.supervised.toy import parse
 
 SETTINGS = [
     "training.dimension=16",
+    "domain_models=[]",
     "word_models=[skipgram,cbow]",
     "fct.start=cbow",
     "cbow.subsample=0",

@@ -105,6 +105,7 @@ def test_a_checkpoint_is_ignored_after_a_change_to_code_outside_the_trainers(mon
         return summary(file)._replace(digest="") if file.match("text/vocabulary.py") else summary(file)
 
     monkeypatch.setattr(code, "_summary", edited)
+    monkeypatch.setattr(code, "_listing", code._listing.__wrapped__)
     monkeypatch.setattr(trainers, "code_digest", code.code_digest.__wrapped__)
     train(settings_with(), "cphrase")
     assert "of other data, settings or code" in capsys.readouterr().err

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
@@ -27,6 +28,15 @@ def novelty(uses: Integers, ranks: Integers) -> Floats:
     """
     ratios = uses / uses.sum() * np.where(ranks > 0, ranks, _RANK_OF_OTHERS) / _ZIPF
     return np.asarray(ratios / (ratios + _HALF_NOVEL), np.float32)
+
+
+def prose_shares(in_passages: Integers, uses: NDArray[np.float64]) -> Floats:
+    """From 0 to 1, how far each row, and the corpus as a whole, is running text rather than names.
+
+    Passages pull a word towards its topic, which helps to find a document and harms in matching a name.
+    """
+    own, whole = in_passages / np.maximum(uses, 1e-9), in_passages.sum() / uses.sum()
+    return np.asarray(np.minimum(own, 1) * np.sqrt(min(whole, 1)), np.float32)
 
 
 @dataclass(frozen=True)

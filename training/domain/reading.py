@@ -36,9 +36,13 @@ def read_taught(taught: Dataset) -> Taught:
     return Taught(texts, np.concatenate(vectors), np.array(kinds) != schemas.ROW_TEXT)
 
 
+def sampled_share(parsed: Dataset, most_words: int) -> float:
+    return min(most_words / parsed.manifest.counts["tokens"], 1.0)
+
+
 def passages(parsed: Dataset, held_out: float, most_words: int) -> Iterator[list[str]]:
     """Runs of a document's sentences, from documents chosen by hash. Neighbours in a list are no passage."""
-    held_out, share = usable_share(parsed, held_out), min(most_words / parsed.manifest.counts["tokens"], 1)
+    held_out, share = usable_share(parsed, held_out), sampled_share(parsed, most_words)
     for table in parsed.tables(["doc_hash", "sentence", "tokens"]):
         hashes = table["doc_hash"].to_numpy()
         table = table.filter(~is_held_out(hashes, held_out) & (hashes % _LOTS < share * _LOTS))

@@ -20,7 +20,14 @@ from phrasemill.settings.domain import DomainSettings
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.domain import reading
-from phrasemill.training.domain.contrast import contrast, novelty, one_and_another, one_and_the_rest, thinned
+from phrasemill.training.domain.contrast import (
+    contrast,
+    novelty,
+    one_and_another,
+    one_and_the_rest,
+    prose_shares,
+    thinned,
+)
 from phrasemill.training.domain.fit import fit_to_teacher
 from phrasemill.training.domain.start import random_directions, start_rows
 from phrasemill.training.domain.table import BATCH_SIZE, Bags
@@ -112,7 +119,9 @@ def run(
     if len(groups) > 1 and own.contrast_steps:
         read["passages"] = len(groups)
         epochs = min(-(-own.contrast_steps * BATCH_SIZE // len(groups)), _MOST_PASSES)
-        rates = own.contrast_rate * (novelty(uses, listed["rank"].to_numpy()) if note.source else 0.5)
+        sampled = uses * reading.sampled_share(parsed, own.contrast_words)
+        rates = own.contrast_rate * prose_shares(np.bincount(groups.texts.ids, minlength=len(uses)), sampled)
+        rates *= novelty(uses, listed["rank"].to_numpy()) if note.source else 0.5
         draw = thinned(one_and_the_rest)
         rows, losses = contrasted(f"{name}: passages", rows, groups, draw, epochs=epochs, rate=rates)
         steps.append((epochs, losses))
