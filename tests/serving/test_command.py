@@ -30,6 +30,8 @@ def refusal(*arguments):
 def test_it_serves_without_the_training_stack_logs_no_request_and_stops_cleanly(site):
     (site / "terms.csv").write_text("code,title\nE1,Energy\nH1,Health care\n")
     script = f"import sys; sys.modules |= dict.fromkeys({_TRAINING_STACK})\n"
+    # A shell's background job inherits an ignored SIGINT, which a terminal's does not.
+    script += "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     script += "from phrasemill.cli.main import main; main()"
     arguments = "serve releases/current --index index --port 0 --dictionary terms.csv"
     arguments += " --candidate-column title --id-column code"
