@@ -12,6 +12,7 @@ from phrasemill.evaluation.benchmark_store import read_benchmarks
 from phrasemill.evaluation.benchmarks import fetch_benchmarks, sentences, words
 from phrasemill.evaluation.items import Item, in_split
 from phrasemill.records.tasks import TASKS
+from phrasemill.settings.evaluation import JobSettings
 from phrasemill.workspace import layout
 
 CONTENT = {"rg": b"cup\tmug\t3.5\ncup\towl\t0.2", "wss": b"Rome\tcity\t8\n"}
@@ -45,13 +46,13 @@ def saved(tmp_path):
 
 def test_a_missing_file_is_not_run_until_it_appears(mirror):
     mirror["rg"].unlink()
-    prepare.run(CONTENT, {})
+    prepare.run(CONTENT, {}, JobSettings(), None)
     items, not_run = read_benchmarks(layout.BENCHMARKS)
     assert items == {"wss": [Item(("Rome", "city"), 8)]}
     assert not_run == {"rg": "benchmarks/rg65/EN-RG-65.txt could not be reached"}
 
     mirror["rg"].write_bytes(CONTENT["rg"])
-    prepare.run(CONTENT, {})
+    prepare.run(CONTENT, {}, JobSettings(), None)
     items, not_run = read_benchmarks(layout.BENCHMARKS)
     assert (items["rg"], not_run) == ([Item(("cup", "mug"), 3.5), Item(("cup", "owl"), 0.2)], {})
 
@@ -59,7 +60,7 @@ def test_a_missing_file_is_not_run_until_it_appears(mirror):
 def test_an_error_page_in_place_of_a_file_is_a_checksum_error(mirror):
     mirror["wss"].write_text("<html><h1>404 Not Found</h1></html>")
     with pytest.raises(PhrasemillError, match=r"wordsim_similarity.*wrong checksum"):
-        prepare.run(CONTENT, {})
+        prepare.run(CONTENT, {}, JobSettings(), None)
     assert not layout.BENCHMARKS.exists()
 
 
@@ -67,7 +68,7 @@ def test_a_second_run_writes_the_same_bytes(mirror):
     mirror["rg"].unlink()
     written = []
     for _ in range(2):
-        prepare.run(CONTENT, {})
+        prepare.run(CONTENT, {}, JobSettings(), None)
         written.append({path.name: path.read_bytes() for path in layout.BENCHMARKS.iterdir()})
     assert written[0] == written[1]
     assert set(written[0]) == {"manifest.json", "wss.parquet"}
