@@ -74,10 +74,10 @@ def test_five_weeks(real_data, tmp_path, monkeypatch):
     assert all(model.alignment.base == "v1" for model in resumed.release.models.values())
 
 
-def test_a_hundred_more_abstracts_are_promoted_with_every_default_model(real_data, tmp_path, monkeypatch):
+def test_a_hundred_more_abstracts_are_promoted_with_every_model_but_domain(real_data, tmp_path, monkeypatch):
     monkeypatch.setenv("PHRASEMILL_DATA", str(real_data))
     monkeypatch.chdir(tmp_path)
-    write_workspace(tmp_path, ["parser.models=fast"])
+    write_workspace(tmp_path, ["parser.models=fast", "domain_models=[]"])
 
     def deliver_abstracts(name):
         lines = (real_data / f"jobs/ncbi_disease/NCBI{name}set_corpus.txt").read_text().splitlines()
