@@ -10,7 +10,7 @@ from phrasemill.model.model import Model
 from phrasemill.model.tensors import Floats
 from phrasemill.search.keywords import keywords
 
-SIZE = 30
+SIZE = 15  # more would take a query past twice the time of BM25
 
 _SENTENCE_WEIGHT, _WORD_WEIGHT, _AGREEMENT_WEIGHT = 0.7, 0.7, 0.5
 # These bound a query's time, however long the documents are.
