@@ -34,7 +34,7 @@ class SearchIndex:
 
     def __init__(self, ids: "Strings", ranker: "Ranker") -> None:
         self.model = ranker.model
-        self._ids, self._texts, self._ranker = ids, ranker.texts, ranker
+        self._ids, self._ranker = ids, ranker
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -54,7 +54,7 @@ class SearchIndex:
         fused, cosines, bm25 = self._ranker.scores(query)
         fused[(cosines == 0) & (bm25 == 0)] = -np.inf
         return [
-            Hit(self._ids[row], fused.item(row), self._texts[row], cosines.item(row), bm25.item(row))
+            Hit(self._ids[row], fused.item(row), self._ranker.texts[row], cosines.item(row), bm25.item(row))
             for row, _ in islice(ranked(fused, _LOWEST_SCORE), min(count, len(self)))
         ]
 
