@@ -143,6 +143,23 @@ stages:
       - data/weights/${item.model}-seed${item.seed}
       - results/curves/${item.model}-seed${item.seed}.csv
 
+  train-control-seed:
+    matrix:
+      model: ${controls}
+      seed: ${extra_seeds}
+    desc: Train a control again with another seed
+    cmd: exec phrasemill stage train-control-seed ${item.model} ${item.seed}
+    deps:
+      - data/fingerprints/train-control-seed@${item.model}-${item.seed}.json
+      - data/vocabulary
+      - data/shards
+    params:
+      - training
+      - cphrase
+    outs:
+      - data/weights/${item.model}-seed${item.seed}
+      - results/curves/${item.model}-seed${item.seed}.csv
+
   train-dimension:
     foreach: ${extra_dimensions}
     do:
@@ -205,6 +222,25 @@ stages:
       outs:
         - data/weights/${item}
         - results/curves/${item}.csv
+
+  train-tree-seed:
+    matrix:
+      model: ${tree_models}
+      seed: ${extra_seeds}
+    desc: Train Tree-FCT again with another seed
+    cmd: exec phrasemill stage train-tree-seed ${item.model} ${item.seed}
+    deps:
+      - data/fingerprints/train-tree-seed@${item.model}-${item.seed}.json
+      - data/vocabulary
+      - data/shards
+      - data/clusters
+    params:
+      - training
+      - tree_fct
+      - finishing
+    outs:
+      - data/weights/${item.model}-seed${item.seed}
+      - results/curves/${item.model}-seed${item.seed}.csv
 
   train-own:
     foreach: ${own_models}
@@ -509,12 +545,36 @@ stages:
       outs:
         - data/supervised/${key}
 
+  variants:
+    desc: Save each word model again with SIF or finishing
+    cmd: exec phrasemill stage variants
+    deps:
+      - data/fingerprints/variants.json
+      - data/weights
+    params:
+      - word_models
+      - controls
+      - phrase_models
+      - tree_models
+      - domain_models
+      - own_models
+      - count_models
+      - extra_seeds
+      - extra_dimensions
+      - peers
+      - yardsticks
+      - evaluation.extra_rows
+      - finishing
+    outs:
+      - data/variants
+
   evaluate:
     desc: Score the listed models on the benchmarks
     cmd: exec phrasemill stage evaluate
     deps:
       - data/fingerprints/evaluate.json
       - data/weights
+      - data/variants
       - data/benchmarks
       - data/parser
       - data/parsed
@@ -580,6 +640,7 @@ stages:
       - data/fingerprints/package.json
       - data/parsed/manifest.json
       - data/weights
+      - data/variants
       - data/inventory
       - data/supervised
       - results/scores
@@ -596,6 +657,7 @@ stages:
       - extra_dimensions
       - peers
       - yardsticks
+      - evaluation.extra_rows
       - supervised.pairs
       - corpus.sources
       - parser.models

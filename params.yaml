@@ -48,7 +48,7 @@ controls: []  # cphrase-random is C-PHRASE over random trees
 domain_models: [domain]  # the model for matching and search; it downloads domain.teacher
 own_models: {}  # your own compositions: {NAME: mine.MaxPool}, from mine.py; see docs/extending.md
 count_models: []  # dual-space is a supervised baseline
-extra_seeds: []  # train the word models again with each of these seeds
+extra_seeds: []  # train the word models and Tree-FCT again with each of these seeds
 extra_dimensions: []  # train fct.start again at these sizes, for the RNN rows and the dimensions study
 peers: []  # gensim's skipgram, cbow, fasttext; needs the peers extra
 yardsticks: []  # minilm is a transformer, shown for scale
@@ -71,21 +71,21 @@ inventory:
   max_abbreviations: 100000  # keep at most this many, the most often defined
 
 skipgram:
-  epochs: 5
+  epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
   learning_rate: 0.05  # SGD's first rate, which falls linearly
   window: 5  # the most context words on each side
   negatives: 10
   subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
 
 cbow:
-  epochs: 5
+  epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
   learning_rate: 0.1  # SGD's first rate, which falls linearly
   window: 5  # the most context words on each side
   negatives: 5  # if you raise this to 10, halve learning_rate, or a long run diverges
   subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
 
 cphrase:
-  epochs: 5
+  epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
   learning_rate: 0.025  # SGD's first rate, which falls linearly
   window: 5  # c1: a constituent of height h sees c1 + h * c2 words
   negatives: 10
@@ -129,7 +129,7 @@ domain:
   tune_rate: 0.1  # AdaGrad's rate in those, in mean row lengths
   temperature: 0.12  # cosines are divided by this before the softmax
 
-finishing:  # for tree-fct, and for a second row of each peer
+finishing:  # for tree-fct, and for the +finished row of each word model
   output_share: 0.5  # a word's vector = its input vector + this * its output vector
   whitening: 0.4  # 0 only centres the vectors, 1 whitens them fully; null does neither
   spelling: true  # character n-grams help rare words and stand in for unknown ones
@@ -152,9 +152,9 @@ evaluation:
   matching: {}  # your own job: {NAME: {matches: known.csv, dictionary: terms.csv}}; see docs/jobs.md
   search: {}  # {NAME: BEIR_FOLDER}, or {NAME: {documents: docs/, queries: FILE, qrels: FILE}}
   teacher_words: 3000000  # the teacher is a baseline on jobs of at most this many words
-  tasks: [men, wss, wsr, rg, ap, esslli, an, simlex, bird, turney5, turney10, semeval, ppdb, sick-r, sick-e, msrvid, onwn1, onwn2, sst, stsb, men-dev, ppdb-dev, sick-dev, sst-dev, stsb-dev]  # tune only on those that end in -dev
+  tasks: [men, wss, wsr, rg, ap, esslli, an, simlex, bird, turney5, turney10, semeval, ppdb, sick-r, sick-e, msrvid, onwn1, onwn2, sst, stsb, men-dev, ppdb-dev, turney-dev, sick-dev, sst-dev, stsb-dev]  # tune only on those that end in -dev
   pairs: {}  # your own rated pairs: {NAME: rated.csv} is scored like a task
-  extra_rows: [sif]  # other ways to make sentence vectors: sif, pv-dbow, plf
+  extra_rows: [sif, finished]  # more rows for each word model; also pv-dbow and plf
   analyses: [lengths, neighbours]  # lengths compares the vectors of cphrase and cbow
   neighbours_of: [civil, war, 'civil war']  # the words and phrases of the neighbour table
   plf_words: 50000000  # PLF counts in about this many words at most
@@ -185,19 +185,19 @@ releases:
 
 gensim:
   skipgram:
-    epochs: 5
+    epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
     learning_rate: 0.05  # SGD's first rate, which falls linearly
     window: 5  # the most context words on each side
     negatives: 10
     subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
   cbow:
-    epochs: 5
+    epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
     learning_rate: 0.1  # SGD's first rate, which falls linearly
     window: 5  # the most context words on each side
     negatives: 10
     subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
   fasttext:
-    epochs: 5
+    epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
     learning_rate: 0.05  # SGD's first rate, which falls linearly
     window: 5  # the most context words on each side
     negatives: 10

@@ -31,6 +31,7 @@ def _among(relations: Relations, terms: set[str]) -> Relations:
 
 def run(
     lists: ModelLists,
+    extra_rows: Sequence[str],
     pairs: Mapping[str, str],
     sources: Sequence[str],
     parser_models: str,
@@ -59,8 +60,11 @@ def run(
     trained = [name for name in lists.models if not why_not_run(name)]
     for name in trained:
         package(layout.WEIGHTS / name, name, tasks)
+    for name in (variants := lists.packaged_variants(extra_rows)):
+        package(layout.VARIANTS / name, name, tasks)
     for name in pairs:
         folder = layout.SUPERVISED / name
         package(folder / MODEL_FOLDER, tuned_name(name), read_results(folder))
     names = [*trained, *map(tuned_name, pairs)]
-    print(f"{layout.MODELS}/: {', '.join(names)}, each listing {len(inventory):,} phrases")
+    others = f" and {len(variants)} variants" if variants else ""
+    print(f"{layout.MODELS}/: {', '.join(names)}{others}, each listing {len(inventory):,} phrases")

@@ -1,4 +1,4 @@
-"""What is done to word vectors after training. The papers' own models go without."""
+"""What is done to word vectors after training."""
 
 from collections import Counter
 from collections.abc import Sequence

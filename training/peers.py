@@ -72,20 +72,22 @@ def peer_tensors(model: Any, vocabulary: Vocabulary) -> dict[str, NDArray[Any]]:
     """In our vocabulary's order.
 
     fastText's `input` has each word's n-grams averaged in. `ngram_vectors` has a row for each of the
-    `ngram_buckets` that training reached, and a last row of zeros that stands for all the others.
+    `ngram_buckets` that training reached.
     """
     rows = [model.wv.key_to_index[word] for word in _spellings(vocabulary)]
     tensors = {"input": model.wv.vectors[rows], "output": model.syn1neg[rows]}
     if isinstance(model, FastText):
         buckets = np.unique(np.concatenate(model.wv.buckets_word)).astype(np.int32)
         tensors["ngram_buckets"] = buckets
-        tensors["ngram_vectors"] = np.pad(model.wv.vectors_ngrams[buckets], ((0, 1), (0, 0)))
+        tensors["ngram_vectors"] = model.wv.vectors_ngrams[buckets]
     return tensors
 
 
 def run(name: str, *, own: Word2vecSettings, dimension: int, seed: int, workers: int) -> None:
     row, training = layout.peer_name(name), TrainingSettings(dimension=dimension, seed=seed, workers=workers)
     vocabulary, shards = read_vocabulary(layout.VOCABULARY), open_dataset(layout.SHARDS, schemas.SHARDS)
+    count = shards.manifest.counts["words"]
+    own = own.sized_for(count)
     print(f"{row}: training; gensim shows no progress", file=sys.stderr, flush=True)
     model = new_peer(name, vocabulary, own, training)
     # The text is as large as the corpus, and the usual temporary folder may be in memory.
@@ -99,13 +101,11 @@ def run(name: str, *, own: Word2vecSettings, dimension: int, seed: int, workers:
     tensors = peer_tensors(model, vocabulary)
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise PhrasemillError(row, "training diverged", f"lower gensim.{name}.learning_rate")
-    count = shards.manifest.counts["words"]
     info = {
         "training": training.model_dump(include={"dimension", "seed", "workers"}),
         "gensim": own.model_dump(),
         "tokens": count,
     }
-    save_model(
-        layout.WEIGHTS / row, name=row, kind="additive", vocabulary=vocabulary, tensors=tensors, info=info
-    )
+    kind = "fasttext" if isinstance(model, FastText) else "additive"
+    save_model(layout.WEIGHTS / row, name=row, kind=kind, vocabulary=vocabulary, tensors=tensors, info=info)
     print(f"{row}: {len(vocabulary):,} words; {own.epochs * count / seconds:,.0f} tokens a CPU-second")

@@ -1,9 +1,12 @@
 """The `train-tree` stage: Tree-FCT, from the training shards and the word clusters."""
 
+from typing import Any
+
 import numpy as np
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
+from phrasemill.model.folder import AS_TRAINED
 from phrasemill.settings.training import FinishingSettings, TrainingSettings, TreeFctSettings
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text.tree_features import TreeFeatures, frequency_bands
@@ -11,7 +14,7 @@ from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.finishing import finished_tensors
 from phrasemill.training.models.tree_fct import TreeFct
 from phrasemill.training.saving import as_array, save_trained
-from phrasemill.training.warm_start import AS_TRAINED, warm_start
+from phrasemill.training.warm_start import warm_start
 from phrasemill.training.word_stage import fit_word_model
 from phrasemill.workspace import layout
 
@@ -32,8 +35,6 @@ def run(
     finishing: FinishingSettings,
     start: WarmStartSettings | None,
 ) -> None:
-    tokens = open_dataset(layout.SHARDS, schemas.SHARDS).manifest.counts["words"]
-    own = own.sized_for(tokens)
     model, vocabulary, info, curve = fit_word_model(_build, own, name, training, start)
     trained = {key.removeprefix("composition."): as_array(table) for key, table in model.named_parameters()}
     tensors = {
@@ -49,3 +50,8 @@ def run(
     if (warm := warm_start(start, name)) and warm.ancestor.info.get("finishing") == info["finishing"]:
         warm.limit_served_moves(tensors["input"], vocabulary)
     save_trained(name, "tree-fct", vocabulary, tensors, info, curve)
+
+
+def run_with_seed(name: str, seed: str, *, training: TrainingSettings, **settings: Any) -> None:
+    training = training.model_copy(update={"seed": int(seed)})
+    run(layout.seeded_name(name, seed), training=training, start=None, **settings)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import Dataset, open_dataset
-from phrasemill.model.folder import SavedModel, read_model
+from phrasemill.model.folder import AS_TRAINED, SavedModel, read_model
 from phrasemill.model.search import unit_rows
 from phrasemill.model.tensors import Floats
 from phrasemill.settings.training import TrainingSettings
@@ -26,8 +26,6 @@ from phrasemill.workspace import layout
 from phrasemill.workspace.lineage import start_folder
 
 WORD_TABLES = ("input", "output")
-AS_TRAINED = "trained_"
-"""Before a tensor's name, the copy that a model keeps if it serves a changed one."""
 _SPREAD_WORDS = 50_000
 _UNDAMPED_SPREAD = 50.0
 

@@ -68,6 +68,7 @@ def fit_word_model(
 ) -> tuple[Trained, Vocabulary, dict[str, object], LossCurve]:
     """Train afresh, from the user's vectors or from a release. The dictionary is for the model's card."""
     vocabulary, shards = read_vocabulary(layout.VOCABULARY), open_dataset(layout.SHARDS, schemas.SHARDS)
+    own = own.sized_for(shards.manifest.counts["words"])
     given = Path(training.initial_vectors).expanduser() if training.initial_vectors else None
     if given:
         vocabulary, rows, vectors = extend_vocabulary(vocabulary, given)

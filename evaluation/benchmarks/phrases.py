@@ -37,6 +37,10 @@ def read_turney(test: Path) -> Iterator[Item]:
         yield Item((*_texts(record), " ".join(record.phrases[0].tokens[::-1])))
 
 
+def read_turney_development(train: Path) -> Iterator[Item]:
+    return (item._replace(split="dev") for item in read_turney(train))
+
+
 def bird_pairs(parse: Parse, path: Path) -> Pairs:
     pairs = pairs_task(list(read_bird(path)), parse, path)
     pairs.notes.append("BiRD has no splits. These are by first term, so scores on all of it will differ.")

@@ -148,14 +148,15 @@ def _score_jobs(
 
 
 def _rows(paths: Sequence[Path], sif: bool, composition: str | None) -> Iterator["Row"]:
-    from phrasemill.evaluation.baselines.sif import Sif
     from phrasemill.evaluation.scoring import Row
+    from phrasemill.model.model import Model
+    from phrasemill.model.sif import with_sif
 
     for name, path in _short_names(paths).items():
         model = open_model(path, composition)
         yield Row(name, model)
         if sif:
-            yield Row(f"{name}+sif", Sif(model))
+            yield Row(f"{name}+sif", Model(with_sif(model.saved)))
 
 
 def _short_names(paths: Sequence[Path]) -> dict[str, Path]:

@@ -22,6 +22,7 @@ FORMAT = "phrasemill-model"
 VERSION = 2
 """The newest that is read. A model is saved under the oldest that can hold it."""
 ROTATION = "rotation"  # a tensor that only releases have
+AS_TRAINED = "trained_"  # before the name of a tensor that a finished model keeps as training left it
 SETTINGS_FILE = "model.json"
 VOCABULARY_FILE = "vocabulary.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -93,7 +94,7 @@ def encoding_digest(saved: SavedModel) -> str:
 
 
 def _is_for_encoding(tensor_name: str) -> bool:
-    return tensor_name != "output" and not tensor_name.startswith("trained_")
+    return tensor_name != "output" and not tensor_name.startswith(AS_TRAINED)
 
 
 def write_columns(path: Path, columns: Mapping[str, object]) -> None:

@@ -1,7 +1,7 @@
 """Vectors for unknown words, from their character n-grams."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count, filterfalse
 from threading import Lock
 from typing import Any
@@ -13,6 +13,9 @@ from phrasemill.model.composition import add_rows
 from phrasemill.model.queries import Batch
 from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.normalization import normalize
+
+Speller = Callable[[Sequence[str]], Floats]
+"""Gives a vector for each unknown word."""
 
 # These and the hash are part of the model format.
 _SHORTEST, _LONGEST = 3, 6
@@ -56,9 +59,9 @@ def spelling_rows(
 
 
 def spelt_vectors(tensors: Tensors, words: Sequence[str]) -> Floats:
-    """Zeros if the model has no n-grams, or none of a word's."""
+    """Zeros if the model has none of a word's n-grams."""
     vectors = np.zeros((len(words), tensors["input"].shape[1]), np.float32)
-    if not words or "spelling_keys" not in tensors:
+    if not words:
         return vectors
     spellings = [(word if word.isascii() and word.isalnum() else normalize(word)).lower() for word in words]
     add_rows(tensors["spelling_vectors"], *spelling_rows(spellings, tensors["spelling_keys"]), vectors)
@@ -70,15 +73,15 @@ def spelt_vectors(tensors: Tensors, words: Sequence[str]) -> Floats:
 class SpeltWords:
     """Keeps the vectors of recent unknown words, since names and numbers recur. Threads may share it."""
 
-    def __init__(self, tensors: Tensors) -> None:
-        self._tensors, self._lock = tensors, Lock()
+    def __init__(self, spell: Speller, dimension: int) -> None:
+        self._spell, self._dimension, self._lock = spell, dimension, Lock()
         self._forget(0)
 
-    def __reduce__(self) -> tuple[type, tuple[Tensors]]:
-        return SpeltWords, (self._tensors,)
+    def __reduce__(self) -> tuple[type, tuple[Speller, int]]:
+        return SpeltWords, (self._spell, self._dimension)
 
     def _forget(self, size: int) -> None:
-        self._table = np.empty((size, self._tensors["input"].shape[1]), np.float32)
+        self._table = np.empty((size, self._dimension), np.float32)
         self._rows: dict[str, int] = {}
         self._characters = 0
 
@@ -91,7 +94,7 @@ class SpeltWords:
                 self._forget(max(_MOST_KEPT, len(words)))
                 new = [*words]
             table, used = self._table, len(self._rows)
-            table[used : used + len(new)] = spelt_vectors(self._tensors, new)
+            table[used : used + len(new)] = self._spell(new)
             self._rows.update(zip(new, count(used)))
             self._characters += sum(map(len, new))
             rows = np.fromiter(map(self._rows.__getitem__, batch.unknown), np.int64)

@@ -1,13 +1,14 @@
 """One record for each model. The settings, the stages, evaluation, packaging and the report all ask it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from phrasemill.workspace import layout
 
-SIF, FINISHED = "+sif", "+finished"
+SIF, FINISHED, UNFINISHED = "+sif", "+finished", "+unfinished"
 VARIANTS = {
     FINISHED: "That model's vectors, finished as tree-fct's are.",
+    UNFINISHED: "That model's learned weights, over its vectors as they were before finishing.",
     SIF: "SIF (Arora et al. 2017): that model's words weighted by rarity, less the common direction.",
 }
 """What may follow a model's name in the name of a row."""
@@ -50,7 +51,8 @@ class ModelRecord:
     is_released: bool = True
     """If packaged, it is also in each release."""
     has_sif: bool = True
-    has_finished: bool = False
+    finishing: str = ""
+    """The variant that shows what finishing adds: FINISHED, or UNFINISHED if it is finished already."""
     has_extra_seeds: bool = False
     has_neighbours: bool = False
     has_perplexity: bool = False
@@ -65,12 +67,21 @@ class ModelRecord:
     """Its means are tested against every other row's. This is fixed here, so that no score decides it."""
     gives_way_to: str = ""  # as the headline
 
+    def variants(self, extra_rows: Collection[str]) -> list[str]:
+        """The names of its other rows, each after the row that it is made from."""
+        sif = [SIF] if self.has_sif and "sif" in extra_rows else []
+        # A peer always gets what Tree-FCT gets.
+        is_shown = self.finishing and ("finished" in extra_rows or self.family == PEERS)
+        others = [FINISHED, *(FINISHED + own for own in sif)] if self.finishing == FINISHED else [UNFINISHED]
+        return [self.name + suffix for suffix in (*sif, *(others if is_shown else []))]
+
 
 _SKIPGRAM = ModelRecord(
     name="skipgram",
     description="Skip-gram; a text is the sum of its words.",
     listed_in="word_models",
     module="training.models.skipgram:SkipGram",
+    finishing=FINISHED,
     has_extra_seeds=True,
     has_neighbours=True,
     predicts_from="SUM of skip-gram vectors",
@@ -87,11 +98,15 @@ _CPHRASE = ModelRecord(
     description="C-PHRASE (Pham et al. 2015): every constituent of a parse predicts its context.",
     listed_in="word_models",
     module="training.models.cphrase:Cphrase",
+    finishing=FINISHED,
     has_extra_seeds=True,
     has_neighbours=True,
     rivals={
         "": ["skipgram", "cbow", "cphrase-random", "pv-dbow", "plf"],
-        SIF: ["skipgram+sif", "cbow+sif", "cphrase-random+sif"],
+        **{
+            suffix: [name + suffix for name in ("skipgram", "cbow", "cphrase-random")]
+            for suffix in (SIF, FINISHED, FINISHED + SIF)
+        },
     },
     plots_rivals=True,
     is_headline=True,
@@ -108,16 +123,15 @@ _SUM_LM = ModelRecord(
 )
 
 
-def _peer(name: str, description: str, encoder: str = ModelRecord.encoder) -> ModelRecord:
+def _peer(name: str, description: str) -> ModelRecord:
     return ModelRecord(
         name=layout.peer_name(name),
         description=description,
         listed_in="peers",
         listed_as=name,
-        encoder=encoder,
         family=PEERS,
         is_packaged=False,
-        has_finished=True,
+        finishing=FINISHED,
     )
 
 
@@ -130,6 +144,8 @@ _RECORDS = [
         description="The control: C-PHRASE over random trees. The gap to cphrase is what syntax adds.",
         listed_in="controls",
         module="training.models.cphrase_random:RandomTreeCphrase",
+        finishing=FINISHED,
+        has_extra_seeds=True,
     ),
     replace(
         _SUM_LM,
@@ -158,8 +174,14 @@ _RECORDS = [
         name="tree-fct",
         description="C-PHRASE with learned word weights, finished with output vectors and character n-grams.",
         listed_in="tree_models",
+        finishing=UNFINISHED,
+        has_extra_seeds=True,
         has_neighbours=True,
-        rivals={"": ["cphrase", "cphrase+sif"], SIF: ["tree-fct"]},
+        rivals={
+            "": ["cphrase", "cphrase+sif", "cphrase+finished"],
+            SIF: ["tree-fct", "cphrase+finished+sif"],
+            UNFINISHED: ["cphrase"],
+        },
         is_headline=True,
     ),
     ModelRecord(
@@ -177,6 +199,7 @@ _RECORDS = [
         listed_in="count_models",
         encoder="",
         is_packaged=False,
+        has_sif=False,
     ),
     ModelRecord(
         name="pv-dbow",
@@ -202,7 +225,6 @@ _RECORDS = [
     _peer(
         "fasttext",
         "gensim's fastText on the same tokens, summed. Unknown words get their n-grams' mean.",
-        "evaluation.baselines.fasttext:encoder",
     ),
     ModelRecord(
         name="minilm",

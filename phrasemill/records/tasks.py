@@ -68,6 +68,9 @@ _AN = Source("an", "evaluation.benchmarks.words:read_analogies", "google_analogi
 _SIMLEX = Source("simlex", "evaluation.benchmarks.words:read_simlex", "simlex999/SimLex-999.txt")
 _BIRD = Source("bird", "evaluation.benchmarks.phrases:read_bird", "bird/BiRD.txt")
 _TURNEY = Source("turney", "evaluation.benchmarks.phrases:read_turney", *_TURNEY_FILES[1:])
+_TURNEY_DEV = Source(
+    "turney-dev", "evaluation.benchmarks.phrases:read_turney_development", *_TURNEY_FILES[:1]
+)
 _SEMEVAL = Source("semeval", "evaluation.benchmarks.phrases:read_semeval", *_SEMEVAL_FILES)
 _PPDB = Source("ppdb", "evaluation.benchmarks.phrases:read_ppdb", *_PPDB_FILES[1:])
 _SICK = Source("sick", "evaluation.benchmarks.sentences:read_sick", *_SICK_FILES)
@@ -103,6 +106,7 @@ TASKS = {
     "stsb": Task("STS Benchmark, test split", _STSB, "sentence", _TEXT_PEARSON),
     "men-dev": Task("MEN, development split", _MEN, "word", _WORD_SPEARMAN, "dev"),
     "ppdb-dev": Task("PPDB, development split", _PPDB, "phrase", _RANKS, "dev"),
+    "turney-dev": Task("Turney's training questions, 10 choices", _TURNEY_DEV, "phrase", _TEN_CHOICES, "dev"),
     "sick-dev": Task("SICK relatedness, train and trial", _SICK_DEV, "sentence", _TEXT_PEARSON, "dev"),
     "sst-dev": Task("Sentiment Treebank, development split", _SST, "sentence", _SENTIMENT, "dev"),
     "stsb-dev": Task("STS Benchmark, development split", _STSB, "sentence", _TEXT_PEARSON, "dev"),

@@ -55,7 +55,7 @@ class Settings(ModelLists):
     tree_fct: TreeFctSettings = TreeFctSettings()
     domain: DomainSettings = DomainSettings()
     finishing: Annotated[FinishingSettings, Mark.STAYS_WARM] = Field(
-        FinishingSettings(), description="for tree-fct, and for a second row of each peer"
+        FinishingSettings(), description="for tree-fct, and for the +finished row of each word model"
     )
     supervised: SupervisedSettings = SupervisedSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
@@ -68,13 +68,17 @@ class Settings(ModelLists):
     @property
     def packaged_models(self) -> list[str]:
         """Every model with a folder in `models`."""
+        return [*self._trained_models, *self.packaged_variants(self.evaluation.extra_rows)]
+
+    @property
+    def _trained_models(self) -> list[str]:
         return [*self.models, *map(tuned_name, self.supervised.pairs)]
 
     @property
     def released_models(self) -> list[str]:
         """Those that `retrain` puts in a release."""
         kept_out = {record.name for record in self.records if not record.is_released}
-        return [name for name in self.packaged_models if name not in kept_out]
+        return [name for name in self._trained_models if name not in kept_out]
 
     @model_validator(mode="after")
     def _seeds_are_new(self) -> Self:

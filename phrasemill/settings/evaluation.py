@@ -11,6 +11,7 @@ from phrasemill.settings.section import Mark, Name, Section, check_new_names, on
 from phrasemill.storage.credentials import masked
 
 _EXTRA_ROWS = choices("evaluation.extra_rows")
+_ExtraRow = Annotated[str, one_of(["sif", "finished", *_EXTRA_ROWS])]
 TaskName = Annotated[str, one_of(TASKS)]
 _TAKEN_NAMES = {*TASKS, *MEANS, "perplexity", *(task.benchmark for task in TASKS.values())}
 
@@ -48,8 +49,8 @@ class BenchmarkSettings(Section):
     pairs: Annotated[dict[str, Name], Mark.FILE] = Field(
         {}, description="your own rated pairs: {NAME: rated.csv} is scored like a task"
     )
-    extra_rows: list[Annotated[str, one_of(["sif", *_EXTRA_ROWS])]] = Field(
-        ["sif"], description="other ways to make sentence vectors: sif, pv-dbow, plf"
+    extra_rows: Annotated[list[_ExtraRow], Mark.NO_RETRAIN] = Field(
+        ["sif", "finished"], description="more rows for each word model; also pv-dbow and plf"
     )
     analyses: list[Literal["lengths", "neighbours"]] = Field(
         ["lengths", "neighbours"], description="lengths compares the vectors of cphrase and cbow"

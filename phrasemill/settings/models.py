@@ -1,6 +1,7 @@
 """The lists of models that a workspace trains."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -38,7 +39,9 @@ class ModelLists(Section):
     count_models: list[Annotated[str, _listed_in("count_models")]] = Field(
         [], description="dual-space is a supervised baseline"
     )
-    extra_seeds: list[int] = Field([], description="train the word models again with each of these seeds")
+    extra_seeds: list[int] = Field(
+        [], description="train the word models and Tree-FCT again with each of these seeds"
+    )
     extra_dimensions: list[Annotated[int, Field(ge=1, le=4096)]] = Field(
         [], description="train fct.start again at these sizes, for the RNN rows and the dimensions study"
     )
@@ -62,6 +65,9 @@ class ModelLists(Section):
     def models(self) -> list[str]:
         """Those that get a folder in `models`."""
         return [record.name for record in self.records if record.is_packaged]
+
+    def packaged_variants(self, extra_rows: Collection[str]) -> list[str]:
+        return [name for one in self.records if one.is_packaged for name in one.variants(extra_rows)]
 
     @property
     def has_skipgram(self) -> bool:

@@ -1,6 +1,6 @@
 """Settings of the models that ours are measured against. gensim's need the `peers` extra."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -27,6 +27,9 @@ class GensimSettings(Section):
     skipgram: Word2vecSettings = Word2vecSettings()
     cbow: GensimCbowSettings = GensimCbowSettings()
     fasttext: FastTextSettings = FastTextSettings()
+
+    def sized_for(self, tokens: int) -> Self:
+        return self.model_copy(update={name: own.sized_for(tokens) for name, own in self})
 
 
 class MinilmSettings(Section):

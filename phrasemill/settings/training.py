@@ -27,13 +27,20 @@ class TrainingSettings(Section):
 
 
 class WordModelSettings(Section):
-    epochs: int = Field(5, ge=1)
+    epochs: CountOrAuto = Field(0, description="auto is 10 up to 60M tokens, and falls to 1 at 400M")
     learning_rate: float = Field(0.05, gt=0, description="SGD's first rate, which falls linearly")
     window: int = Field(5, ge=1, le=100, description="the most context words on each side")
     negatives: int = Field(10, ge=1, le=1000)
     subsample: float = Field(
         1e-4, ge=0, le=1, description="words above this frequency are subsampled; 0 keeps all"
     )
+
+    def sized_for(self, tokens: int) -> Self:
+        if self.epochs:
+            return self
+        return self.model_copy(
+            update={"epochs": min(max(round(_TOKENS_TO_READ / (tokens or 1)), 1), _MOST_EPOCHS)}
+        )
 
 
 class CbowSettings(WordModelSettings):
@@ -62,18 +69,10 @@ class CphraseSettings(WordModelSettings):
 
 
 class TreeFctSettings(CphraseSettings):
-    epochs: CountOrAuto = Field(0, description="auto is 10 up to 60M tokens, and falls to 1 at 400M")
     weight_rate: float = Field(
         0.1, ge=0, description="AdaGrad's learning rate for the word weights; 0 gives C-PHRASE"
     )
     strength: float = Field(0.3, ge=0, le=2, description="encode raises the learned weights to this power")
-
-    def sized_for(self, tokens: int) -> Self:
-        if self.epochs:
-            return self
-        return self.model_copy(
-            update={"epochs": min(max(round(_TOKENS_TO_READ / (tokens or 1)), 1), _MOST_EPOCHS)}
-        )
 
 
 class FinishingSettings(Section):

@@ -24,6 +24,7 @@ LESSONS = Path("data/domain/lessons")
 TAUGHT = Path("data/domain/taught")
 RELATIONS = INVENTORY / "relations"
 WEIGHTS = Path("data/weights")
+VARIANTS = Path("data/variants")
 BENCHMARKS = Path("data/benchmarks")
 JOB_TEACHER = Path("data/job-teacher.json")
 PAIRS = Path("data/pairs")

@@ -4,31 +4,40 @@ import torch
 from sklearn.decomposition import TruncatedSVD
 
 from phrasemill.evaluation.baselines.paragraph_vectors import ParagraphVectors, descend
-from phrasemill.evaluation.baselines.sif import Sif
 from phrasemill.model.folder import SavedModel
+from phrasemill.model.model import Model
+from phrasemill.model.sif import with_sif
 from phrasemill.text.vocabulary import Vocabulary
 
 WORDS = ["the", "cat", "dog", "sat", "ran"]
 TEXTS = ["The cat sat", "the dog ran zzqx", "cat cat dog", "sat", "zzqx"]
 
 
-def test_sif_follows_the_papers_algorithm(model_of):
-    vectors = dict(zip(WORDS, np.random.default_rng(0).normal(size=(5, 4)), strict=True))
-    counts = dict(zip(WORDS, [9000, 700, 200, 90, 10], strict=True))
-    means = np.zeros((len(TEXTS), 4))
-    for mean, text in zip(means, TEXTS, strict=True):
-        known = [word for word in text.lower().split() if word in vectors]
-        for word in known:
-            mean += 1e-3 / (1e-3 + counts[word] / 10_000) * vectors[word] / len(known)
-    common = TruncatedSVD(1, random_state=0).fit(means).components_
-    found = Sif(model_of(vectors, list(counts.values()))).encode(TEXTS)
-    np.testing.assert_allclose(found, means - means @ common.T @ common, atol=1e-6)
+def sif(model):
+    return Model(with_sif(model.saved))
+
+
+def test_sif_is_the_papers_algorithm_fitted_on_sentences_of_the_corpus(model_of):
+    random = np.random.default_rng(0)
+    table, counts = random.normal(size=(5, 4)) + 1, np.array([9000, 700, 200, 90, 10])
+    weighted = table * (1e-3 / (1e-3 + counts / 10_000))[:, None]
+    sentences = random.choice(5, (50_000, 20), p=counts / 10_000)
+    common = TruncatedSVD(1, random_state=0).fit(weighted[sentences].mean(axis=1)).components_
+    known = [[WORDS.index(word) for word in text.lower().split() if word in WORDS] for text in TEXTS]
+    sums = np.array([weighted[rows].sum(axis=0) for rows in known])
+    found = sif(model_of(dict(zip(WORDS, table, strict=True)), counts.tolist())).encode(TEXTS)
+    np.testing.assert_allclose(found, sums - sums @ common.T @ common, atol=5e-4)
+
+
+def test_a_texts_sif_vector_does_not_depend_on_the_texts_beside_it(model_of):
+    model = sif(model_of(dict(zip(WORDS, np.random.default_rng(0).normal(size=(5, 4)), strict=True))))
+    np.testing.assert_array_equal(model.encode(TEXTS), [model.encode(text) for text in TEXTS])
 
 
 def test_sif_takes_a_vector_files_order_for_frequency(model_of):
     vectors = dict(zip(WORDS, np.random.default_rng(0).normal(size=(5, 4)), strict=True))
-    zipf = Sif(model_of(vectors, [60, 30, 20, 15, 12])).encode(TEXTS)
-    np.testing.assert_allclose(Sif(model_of(vectors, [0] * 5)).encode(TEXTS), zipf, atol=1e-7)
+    zipf = sif(model_of(vectors, [60, 30, 20, 15, 12])).encode(TEXTS)
+    np.testing.assert_allclose(sif(model_of(vectors, [0] * 5)).encode(TEXTS), zipf, atol=1e-7)
 
 
 def test_a_paragraph_step_is_the_gradient_of_negative_sampling():

@@ -16,13 +16,12 @@ from tokenizers import BertWordPieceTokenizer
 from phrasemill.cli import fingerprint
 from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.baselines.fasttext import FastTextSum
-from phrasemill.evaluation.baselines.sif import Sif
 from phrasemill.evaluation.benchmark_store import read_benchmarks, write_benchmarks
 from phrasemill.evaluation.items import Benchmarks, Item
 from phrasemill.evaluation.peer_checks import yardstick_fingerprint
 from phrasemill.model.folder import SavedModel, read_model, save_model
-from phrasemill.model.model import load
+from phrasemill.model.model import Model, load
+from phrasemill.model.sif import with_sif
 from phrasemill.pipeline.stages.shards import build_shards
 from phrasemill.pipeline.stages.vocabulary import build_vocabulary
 from phrasemill.settings import Settings
@@ -116,7 +115,7 @@ def test_fasttext_gives_unknown_words_gensims_vectors_summed_and_with_sif(corpus
     before = gensim.wv.vectors_ngrams.copy()
     peers.train_peer(gensim, corpus.tokens, vocabulary)
     tensors = peers.peer_tensors(gensim, vocabulary)
-    ours = FastTextSum(SavedModel("", "additive", vocabulary, tensors, {"gensim": own.model_dump()}))
+    ours = Model(SavedModel("", "fasttext", vocabulary, tensors, {"gensim": own.model_dump()}))
     gensim.wv.vectors_ngrams[(gensim.wv.vectors_ngrams == before).all(axis=1)] = 0  # still random
 
     texts = ["Trucks", "the jewellery passed", "No. 5 automobiles, café", "car"]
@@ -128,7 +127,7 @@ def test_fasttext_gives_unknown_words_gensims_vectors_summed_and_with_sif(corpus
     ]
     np.testing.assert_allclose(ours.encode(texts), [gensim.wv[own].sum(axis=0) for own in tokens], atol=1e-5)
     assert ours.unknown_words("the jewellery") == ["jewellery"]
-    assert Sif(ours).encode(texts)[0].any()
+    assert Model(with_sif(ours.saved)).encode(texts)[0].any()
 
 
 def test_a_yardsticks_folder_is_checked_and_watched(tmp_path):
@@ -167,6 +166,7 @@ def test_the_report_tests_our_means_against_every_peer(
     twin = read_model(layout.WEIGHTS / "cbow")
     save_model(layout.WEIGHTS / "gensim-cbow", **vars(twin))
     run_stage(settings, "yardstick", "minilm")
+    run_stage(settings, "variants")
     run_stage(settings, "evaluate")
     run_stage(settings, "report")
 

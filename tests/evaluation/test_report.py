@@ -44,6 +44,7 @@ for (const width of [360, 1280]) {
 
 
 def run_stages(settings):
+    run_stage(settings, "variants")
     run_stage(settings, "evaluate")
     run_stage(settings, "report")
 
@@ -183,6 +184,7 @@ def test_plf_is_trained_on_the_workspace_and_parses_with_its_parser(tmp_path, mo
     monkeypatch.chdir(tmp_path)
     settings = make_workspace(evaluation={"extra_rows": ["plf"]}, parser={"models": "fast"})
     run_stage(settings, "parser")
+    run_stage(settings, "variants")
     run_stage(settings, "evaluate")
     men, _, msrvid, _ = read_findings(layout.SCORES).tasks
     assert "plf" not in men.rows

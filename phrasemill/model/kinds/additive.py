@@ -1,6 +1,7 @@
 """The plain sum, on which the other kinds build."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from phrasemill.model.composition import compose
 from phrasemill.model.queries import Batch, Coder, Text
 from phrasemill.model.search import scale_to_unit
-from phrasemill.model.spelling import SpeltWords, spelt_vectors
+from phrasemill.model.spelling import Speller, SpeltWords, spelt_vectors
 from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.text.features import Phrases
 from phrasemill.text.vocabulary import Vocabulary
@@ -49,7 +50,12 @@ class Additive:
         composition: Composition = None,
     ) -> None:
         self.tensors, self.vocabulary, self.coder = tensors, vocabulary, Coder(vocabulary)
-        self._spelt = SpeltWords(tensors) if "spelling_keys" in tensors else None
+        self._spell = self.speller(tensors, info)
+        self._spelt = SpeltWords(self._spell, tensors["input"].shape[1]) if self._spell else None
+
+    @staticmethod
+    def speller(tensors: Tensors, info: Mapping[str, Any]) -> Speller | None:
+        return partial(spelt_vectors, tensors) if "spelling_keys" in tensors else None
 
     @staticmethod
     def shapes(tensors: Tensors, words: int, dimension: int) -> Shapes:
@@ -90,7 +96,7 @@ class Additive:
         """Each token's own vector, and what it adds to the text's."""
         batch = self.coder.batch([text])
         vectors = self.tensors["input"][batch.words]
-        vectors[batch.words < 0] = spelt_vectors(self.tensors, batch.unknown)
+        vectors[batch.words < 0] = self._spell(batch.unknown) if self._spell else 0
         return vectors, self.weighted(batch, vectors) if len(vectors) > 1 else Parts(vectors)
 
     def compose(self, batch: Batch, out: Floats) -> None:

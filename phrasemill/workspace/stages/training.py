@@ -8,6 +8,7 @@ from phrasemill.workspace.declaration import Call, Cost, Stage
 from phrasemill.workspace.stages.corpus import HELD_OUT, WITH_SKIPGRAM
 
 _SENTENCES = [layout.VOCABULARY, layout.SHARDS]
+_SEEDED = layout.seeded_name("${item.model}", "${item.seed}")
 _WORD_MODEL_COST = Cost("trainer", "vocabulary", tables=4)
 
 
@@ -62,7 +63,18 @@ STAGES = [
         model="${item.model}",
         settings={"training": "training", "own": "${item.model}"},
         reads=_SENTENCES,
-        writes=_trained(layout.seeded_name("${item.model}", "${item.seed}")),
+        writes=_trained(_SEEDED),
+        cost=_WORD_MODEL_COST,
+    ),
+    Stage(
+        name="train-control-seed",
+        description="Train a control again with another seed",
+        function="training.word_stage:run_with_seed",
+        matrix={"model": "controls", "seed": "extra_seeds"},
+        model="${item.model}",
+        settings={"training": "training", "own": "cphrase"},
+        reads=_SENTENCES,
+        writes=_trained(_SEEDED),
         cost=_WORD_MODEL_COST,
     ),
     Stage(
@@ -110,6 +122,16 @@ STAGES = [
         warm=True,
         cost=Cost("trainer", "vocabulary", tables=12),
     ),
+    Stage(
+        name="train-tree-seed",
+        description="Train Tree-FCT again with another seed",
+        function="training.tree_stage:run_with_seed",
+        matrix={"model": "tree_models", "seed": "extra_seeds"},
+        settings={"training": "training", "own": "tree_fct", "finishing": "finishing"},
+        reads=[*_SENTENCES, layout.CLUSTERS],
+        writes=_trained(_SEEDED),
+        cost=Cost("trainer", "vocabulary", tables=12),
+    ),
     _own_stage(
         "${item}",
         name="train-own",
@@ -125,7 +147,7 @@ STAGES = [
         description="Train a module of your own again with another seed",
         function="training.own.stage:run_with_seed",
         matrix={"model": "own_models", "seed": "extra_seeds"},
-        writes=_trained(layout.seeded_name("${item.model}", "${item.seed}")),
+        writes=_trained(_SEEDED),
     ),
     Stage(
         name="count",
