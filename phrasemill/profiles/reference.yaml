@@ -8,17 +8,20 @@ corpus:
 parser:
   models: fast
 phrase_models: [fct-lm, sum-lm]
-domain_models: []
 count_models: [dual-space]
 extra_dimensions: [50, 200]
-skipgram: {epochs: 3}
-cbow: {epochs: 3}
-cphrase: {epochs: 3}
+controls: [cphrase-random]
+extra_seeds: [2, 3]
+# Every trainer makes the same passes with the same negatives. The rest is each one's best in perf/tuning.py.
+skipgram: {epochs: 2, negatives: 5, window: 10, subsample: 1.0e-5}
+cbow: {epochs: 2, negatives: 5}
+cphrase: {epochs: 2, negatives: 5}
+tree_fct: {epochs: 2, negatives: 5}
 peers: [skipgram, cbow, fasttext]
 gensim:
-  skipgram: {epochs: 3, window: 10, negatives: 5, subsample: 1.0e-5}
-  cbow: {epochs: 3, negatives: 5}
-  fasttext: {epochs: 3, window: 10, negatives: 5, subsample: 1.0e-5}
+  skipgram: {epochs: 2, negatives: 5, window: 10, subsample: 1.0e-5}
+  cbow: {epochs: 2, negatives: 5}
+  fasttext: {epochs: 2, negatives: 5, window: 10, subsample: 1.0e-5}
 yardsticks: [minilm]
 supervised:
   tasks: [ppdb, semeval, turney, ppdb-ngram]
@@ -29,5 +32,5 @@ supervised:
   joint_weights: [0.01, 0.1]
   corpus_phrases: 200000
 evaluation:
-  extra_rows: [sif, pv-dbow, plf]
+  extra_rows: [sif, finished, pv-dbow, plf]
   neighbours_of: [neural, network, neural network]
