@@ -13,6 +13,7 @@ from phrasemill.evaluation.encoding_cost import sentences_of, timed_encoding
 from phrasemill.evaluation.findings import Findings, write_findings
 from phrasemill.evaluation.loading import named_tasks
 from phrasemill.evaluation.scoring import Row, score_with_means
+from phrasemill.evaluation.trainings import read_trainings
 from phrasemill.evaluation.yardstick.stored import StoredEncoder
 from phrasemill.model.folder import read_settings
 from phrasemill.records.models import LENGTHS_COMPARED, MODELS, THIS_RUN, ModelRecord
@@ -58,6 +59,7 @@ def run(
         remarks=remarks,
         not_run=not_run,
         teachers=_teachers(name for name in lists.models if name not in not_run),
+        trainings=read_trainings(layout.WEIGHTS, records, lists.extra_seeds),
     )
     write_findings(layout.SCORES, findings)
 

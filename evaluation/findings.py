@@ -37,6 +37,22 @@ class Lengths(BaseModel, frozen=True):
     extremes: dict[str, list[LengthChange]]  # by a title such as "shortened most"
 
 
+class Training(BaseModel, frozen=True):
+    """The settings in which trainers can be compared. None is one that a model lacks."""
+
+    seeds: list[int]
+    dimension: int | None = None
+    epochs: int | None = None
+    window: int | None = None
+    window_growth: int | None = None
+    negatives: int | None = None
+    subsample: float | None = None
+    rate: float | None = None
+    is_adagrad: bool = False
+    start: str = ""  # a model, release, teacher or vector file
+    is_second_stage: bool = False  # its start is another model of the run
+
+
 class Findings(BaseModel, frozen=True):
     version: int = VERSION
     tasks: list[TaskScores]
@@ -48,6 +64,7 @@ class Findings(BaseModel, frozen=True):
     remarks: list[str] = []
     not_run: dict[str, str] = {}  # the reason, by model
     teachers: dict[str, str | None] = {}  # of the models that can have one
+    trainings: dict[str, Training] = {}  # by model
 
 
 class _Jobs(BaseModel, frozen=True):

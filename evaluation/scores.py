@@ -5,6 +5,11 @@ from dataclasses import dataclass, field
 from phrasemill.evaluation.statistics import SIGNIFICANCE
 
 
+def model_of(row: str) -> str:
+    """The model behind a row such as `MODEL+finished+sif`."""
+    return row.partition("+")[0]
+
+
 @dataclass(frozen=True)
 class Policy:
     """What a task does about unknown words."""

@@ -1,10 +1,10 @@
 """Running tasks over rows: one row at a time, then all compared on the same items and resamples."""
 
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice, permutations
+from itertools import combinations, islice
 from statistics import fmean
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from phrasemill.evaluation.items import CANDIDATES, Benchmarks, Item, in_split
 from phrasemill.evaluation.scores import Difference, Mean, Score, TaskScores
 from phrasemill.evaluation.statistics import Floats
 from phrasemill.evaluation.tasks import method_of
-from phrasemill.evaluation.tasks.method import Encoder, Outcome
+from phrasemill.evaluation.tasks.method import Encoder, Fitted, Outcome
 from phrasemill.records.tasks import MEANS, Task
 
 
@@ -56,11 +56,8 @@ def score_with_means(
     items: dict[str, list[Item]] = {}
     for row in rows:
         items = items or {name: _items(task, benchmarks, row.encoder) for name, task in runnable.items()}
-        # Most words recur, so asking about each once is far cheaper than asking about each text.
-        is_unknown = cache(row.encoder.unknown_words)
-        for name, task in runnable.items():
-            if task.level in ("sentence", "own") or not row.sentences_only:
-                attempts[name][row.name, row.extra_seed] = _attempt(task, row, items[name], is_unknown)
+        for name, attempt in _attempts(row, runnable, items):
+            attempts[name][row.name, row.extra_seed] = attempt
 
     judged = []
     for name, task in tasks.items():
@@ -91,11 +88,24 @@ def _items(task: Task, benchmarks: Benchmarks, first: Encoder) -> list[Item]:
     return [*benchmarks.items[task.benchmark], *(Item((word,), split=CANDIDATES) for word in words)]
 
 
-def _attempt(task: Task, row: Row, items: Sequence[Item], is_unknown: Callable[[str], object]) -> _Attempt:
-    scored = in_split(items, task.split)
-    covered = sum(not any(map(is_unknown, " ".join(item.texts).split())) for item in scored)
-    outcome = method_of(task).predict(row.encoder, items, task.split)
-    return _Attempt(outcome, Score(covered, is_yardstick=row.is_yardstick))
+def _attempts(
+    row: Row, tasks: Mapping[str, Task], items: Mapping[str, Sequence[Item]]
+) -> Iterator[tuple[str, _Attempt]]:
+    # Most words recur, so asking about each once is far cheaper than asking about each text.
+    is_unknown, fitted = cache(row.encoder.unknown_words), dict[tuple[str, str], Fitted]()
+    for name, task in tasks.items():
+        if row.sentences_only and task.level not in ("sentence", "own"):
+            continue
+        if fit := method_of(task).fit:
+            if (shared := (task.benchmark, task.method)) not in fitted:
+                fitted[shared] = fit(row.encoder, items[name])
+            outcome = fitted[shared](task.split)
+        else:
+            outcome = method_of(task).predict(row.encoder, items[name], task.split)
+        # Of an extra seed, only the value is kept.
+        counted = in_split(items[name], task.split) if row.extra_seed is None else []
+        covered = sum(not any(map(is_unknown, " ".join(item.texts).split())) for item in counted)
+        yield name, _Attempt(outcome, Score(covered, is_yardstick=row.is_yardstick))
 
 
 def _value(task: Task, outcome: Outcome, kept: NDArray[np.bool_]) -> float | None:
@@ -135,7 +145,12 @@ def _mean(name: str, group: Sequence[_Judged]) -> Mean:
         if all(row in one.replicates for one in group):
             parts = [one.scores.rows[row] for one in group]
             covered, value = sum(part.covered for part in parts), fmean(part.value or 0 for part in parts)
-            scores[row] = Score(covered, value, is_yardstick=parts[0].is_yardstick)
+            by_seed = {
+                seed: fmean(part.by_extra_seed[seed] for part in parts)
+                for seed in parts[0].by_extra_seed
+                if all(seed in part.by_extra_seed for part in parts)
+            }
+            scores[row] = Score(covered, value, by_extra_seed=by_seed, is_yardstick=parts[0].is_yardstick)
             replicates[row] = np.mean([one.replicates[row] for one in group], axis=0)
     return Mean(name, [one.scores.name for one in group], with_tests(scores, replicates))
 
@@ -145,10 +160,10 @@ def with_tests(scores: Mapping[str, Score], replicates: Mapping[str, Floats]) ->
     tested = dict(scores)
     for name, own in replicates.items():
         tested[name] = replace(scores[name], interval=statistics.interval(own), against={})
-    for first, second in permutations(replicates, 2):
+    for first, second in combinations(replicates, 2):
         gaps = replicates[first] - replicates[second]
         difference = (scores[first].value or 0) - (scores[second].value or 0)
-        tested[first].against[second] = Difference(
-            difference, *statistics.interval(gaps), statistics.p_value(gaps)
-        )
+        (low, high), p = statistics.interval(gaps), statistics.p_value(gaps)
+        tested[first].against[second] = Difference(difference, low, high, p)
+        tested[second].against[first] = Difference(0 - difference, 0 - high, 0 - low, p)  # never -0.0
     return tested

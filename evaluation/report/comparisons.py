@@ -4,16 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure
-from phrasemill.evaluation.scores import Difference, TaskScores
+from phrasemill.evaluation.scores import Difference, TaskScores, model_of
 from phrasemill.evaluation.statistics import RESAMPLES, SIGNIFICANCE
 
 Rivals = Mapping[str, Sequence[str]]
-"""By row, the rows that it sets out to beat. Every other row is a baseline."""
-TEST_NOTE = (
-    f"Low to high is the 95% interval. Significant means p < {SIGNIFICANCE} in a two-sided paired bootstrap "
+"""By row, the rows that it sets out to beat. The rows of every other model are baselines."""
+SIGNIFICANCE_NOTE = (
+    f"Significant means p < {SIGNIFICANCE} in a two-sided paired bootstrap "
     f"over items ({RESAMPLES:,} resamples). Tests are not corrected for their number: "
     f"among equal models, one in {1 / SIGNIFICANCE:.0f} would pass."
 )
+TEST_NOTE = f"Low to high is the 95% interval. {SIGNIFICANCE_NOTE}"
 DIFFERENCE_COLUMNS = ["difference", "low", "high", "p", "significant"]
 
 
@@ -83,7 +84,7 @@ def against_best_baseline(tasks: Sequence[TaskScores], rivals: Rivals) -> Table 
     rows = []
     for model in rivals:
         for task in tasks:
-            baseline = next((name for name in task.ranking() if name not in rivals), "")
+            baseline = next((name for name in task.ranking() if model_of(name) not in rivals), "")
             if gap := _difference(task, model, baseline):
                 rows.append([*cells(model, task.name, baseline), *difference_cells(gap)])
     columns = ["model", "task", "best baseline", *DIFFERENCE_COLUMNS]

@@ -27,9 +27,11 @@ _LATEX = {
 }
 
 
-def wrap(text: str) -> str:
+def wrap(text: str, most_lines: int | None = None) -> str:
     text = text.replace("×", "x")  # not every terminal has it
-    return textwrap.fill(text, TERMINAL_COLUMNS, subsequent_indent=_GAP, break_on_hyphens=False)
+    return textwrap.fill(
+        text, TERMINAL_COLUMNS, subsequent_indent=_GAP, break_on_hyphens=False, max_lines=most_lines
+    )
 
 
 def as_text(table: Table) -> str:

@@ -13,7 +13,7 @@ from phrasemill.datasets.manifests import Manifest, open_dataset
 from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.findings import Findings, read_findings, read_job_scores
 from phrasemill.evaluation.jobs.scores import JobScores
-from phrasemill.evaluation.scores import TaskScores
+from phrasemill.evaluation.scores import TaskScores, model_of
 from phrasemill.evaluation.tuned.results import TaskResults, read_results
 from phrasemill.records.models import MODELS, Family, ModelRecord
 from phrasemill.settings.models import ModelLists
@@ -47,11 +47,11 @@ class Run:
     records: Mapping[str, ModelRecord]
 
     def family_of(self, row: str) -> Family:
-        return self.records[row.partition("+")[0]].family
+        return self.records[model_of(row)].family
 
     def heading_of(self, row: str) -> str:
         """Of its group in a table of scores."""
-        if row.partition("+")[0] not in self.records:
+        if model_of(row) not in self.records:
             return "Tuned on your pairs"
         family = self.family_of(row)
         return f"This run: {self.corpus}" if family.is_ranked else family.title
@@ -60,20 +60,27 @@ class Run:
         records = (record for record in self.records.values() if record.name in rows)
         return [record.name for record in records if record.is_headline and record.gives_way_to not in rows]
 
+    def model_to_serve(self, models: Sequence[str]) -> str:
+        """No score has a say in this choice."""
+        taught = (model for model in self.findings.teachers if model in models)
+        return [*taught, *self.headline_models(models), *models][0]
+
     @property
     def has_ranked_models(self) -> bool:
         return any(self.family_of(model).is_ranked for model in self.curves)
 
     @property
-    def model_notes(self) -> list[str]:
-        """Who taught a model, and why one was not run."""
-        notes = [
+    def teacher_notes(self) -> list[str]:
+        return [
             f"{model} was taught by {teacher}, so it has also learnt from other text."
             if teacher
             else f"{model} had no teacher."
             for model, teacher in self.findings.teachers.items()
         ]
-        return notes + [f"{model} was not run: {why}." for model, why in self.findings.not_run.items()]
+
+    @property
+    def not_run_notes(self) -> list[str]:
+        return [f"{model} was not run: {why}." for model, why in self.findings.not_run.items()]
 
     @property
     def rivals(self) -> dict[str, Sequence[str]]:

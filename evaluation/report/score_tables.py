@@ -12,6 +12,10 @@ from phrasemill.evaluation.statistics import FEWEST_ITEMS
 if TYPE_CHECKING:
     from phrasemill.evaluation.report.run import Run
 
+SEED_NOTE = (
+    "The tables of scores show the first seed. Their intervals cover the choice of items, not of seeds."
+)
+
 
 def row_names(tasks: Sequence[TaskScores]) -> list[str]:
     return list(dict.fromkeys(name for task in tasks for name in task.rows))
@@ -103,15 +107,16 @@ def seed_table(tasks: Sequence[TaskScores]) -> Table | None:
     if not names:
         return None
     rows = [
-        [Cell(task.name), *(_spread(task.rows.get(name)) for name in names)] for task in tasks if task.rows
+        [Cell(task.name), *(spread_over_seeds(task.rows.get(name)) for name in names)]
+        for task in tasks
+        if task.rows
     ]
     seeds = 1 + max(len(score.by_extra_seed) for task in tasks for score in task.rows.values())
-    note = "The other tables show the first seed. Their intervals cover the choice of items, not of seeds."
-    title = f"Mean ± standard deviation over {seeds} training seeds"
-    return Table("seeds", title, ["task", *names], [Group("", rows)], [note])
+    title = f"Each task's mean ± standard deviation over {seeds} training seeds"
+    return Table("seeds", title, ["task", *names], [Group("", rows)], [SEED_NOTE])
 
 
-def _spread(score: Score | None) -> Cell:
+def spread_over_seeds(score: Score | None) -> Cell:
     if score is None:
         return Cell()
     if score.value is None or not score.by_extra_seed:

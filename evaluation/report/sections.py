@@ -14,8 +14,10 @@ from phrasemill.evaluation.report import (
     score_tables,
     summary_tables,
 )
+from phrasemill.evaluation.report.contributions import contribution_table
 from phrasemill.evaluation.report.plots import Plot
 from phrasemill.evaluation.report.run import Run
+from phrasemill.evaluation.report.settings_table import settings_table
 from phrasemill.evaluation.report.table import Table
 
 
@@ -43,11 +45,11 @@ def _section(
 
 
 def _jobs(run: Run) -> Section:
-    """The sentences are about the model to serve. No score has a say in that choice."""
-    tables = []
-    for job in (job for job in run.jobs if job.models):
-        preferred = [*run.findings.teachers, *run.headline_models(job.models), *job.models]
-        tables.append(job_tables.job_table(job, preferred[0], run.heading_of))
+    tables = [
+        job_tables.job_table(job, run.model_to_serve(job.models), run.heading_of)
+        for job in run.jobs
+        if job.models
+    ]
     introduction = "" if run.jobs else job_tables.NO_JOBS
     return _section("jobs", "Your jobs", introduction, tables, folded=[job_tables.job_tests(run.jobs)])
 
@@ -55,10 +57,15 @@ def _jobs(run: Run) -> Section:
 def _summary(run: Run) -> Section:
     tables = [
         summary_tables.summary(run),
-        *summary_tables.against_peers(run),
+        contribution_table(run.findings),
         summary_tables.encoding_cost(run),
     ]
-    return _section("means", "Summary", "", tables, folded=summary_tables.against_own_rows(run))
+    folded = [
+        summary_tables.means_over_seeds(run),
+        *summary_tables.against_peers(run),
+        *summary_tables.against_own_rows(run),
+    ]
+    return _section("means", "Summary", "", tables, folded=folded)
 
 
 def _winners(run: Run) -> Section:
@@ -87,11 +94,10 @@ def _scores(run: Run) -> Section:
             ("own", "Your rated pairs", "own"),
         )
     ]
-    tables += [
-        score_tables.score_table("development", "Development splits, for tuning", run.tasks("dev"), run),
-        score_tables.seed_table(run.findings.tasks),
-    ]
-    folded = [score_tables.every_score(run.findings.tasks)]
+    tables.append(
+        score_tables.score_table("development", "Development splits, for tuning", run.tasks("dev"), run)
+    )
+    folded = [score_tables.seed_table(run.findings.tasks), score_tables.every_score(run.findings.tasks)]
     return _section("scores", "Words, phrases and sentences", introduction, tables, folded=folded)
 
 
@@ -147,7 +153,10 @@ def _neighbours(run: Run) -> Section:
 
 def _training(run: Run) -> Section:
     introduction = "The objectives differ, so one model's loss cannot be compared with another's."
-    return _section("training", "Training", introduction * (len(run.curves) > 1), plots=plots.loss_plots(run))
+    tables = [settings_table(run.findings)]
+    return _section(
+        "training", "Training", introduction * (len(run.curves) > 1), tables, plots.loss_plots(run)
+    )
 
 
 def _corpus(run: Run) -> Section:

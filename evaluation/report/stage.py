@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from phrasemill.evaluation.report import comparisons
+from phrasemill.evaluation.report.closing import closing_lines
 from phrasemill.evaluation.report.fct_tables import headline_scores
-from phrasemill.evaluation.report.formats import FILE_FORMATS, as_text, wrap
+from phrasemill.evaluation.report.formats import FILE_FORMATS
 from phrasemill.evaluation.report.job_tables import job_metrics
 from phrasemill.evaluation.report.page import render_page
 from phrasemill.evaluation.report.run import Run, read_run
@@ -17,40 +17,25 @@ from phrasemill.settings.supervised import TaskSettings
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.workspace import layout
 
+_PAGE = "report.html"
 # The supervised tables score these on the same items as the tasks of the same names.
 _SAME_ITEMS = ("ppdb", "semeval", "turney5", "turney10")
 
 
 def run(lists: ModelLists, supervised: TaskSettings) -> None:
-    print(write_report(read_run(lists, supervised.all_tasks), lists.models, layout.RESULTS))
+    found = read_run(lists, supervised.all_tasks)
+    write_report(found, lists.models, layout.RESULTS)
+    print(*closing_lines(found, layout.RESULTS / _PAGE), sep="\n")
 
 
-def write_report(found: Run, models: Collection[str], folder: Path) -> str:
-    """Write every file, and give the text for the terminal."""
+def write_report(found: Run, models: Collection[str], folder: Path) -> None:
     sections = build_sections(found)
     tables = {table.name: table for section in sections for table in (*section.tables, *section.folded)}
     write_json(folder / "metrics.json", _metrics(found, models))
     for table in tables.values():
         for extension, render in FILE_FORMATS.items():
             write_text(folder / "tables" / f"{table.name}.{extension}", render(table))
-    write_text(folder / "report.html", render_page(found, sections))
-
-    def shown(*names: str) -> list[str]:
-        return [as_text(tables[name]) for name in names if name in tables]
-
-    tests = ["words", "phrases", "sentences", "own", "perplexity", "supervised"]
-    printed = tests if found.tasks() else ["development"]
-    opening = filter(None, [sections[0].introduction, *found.model_notes])
-    lines = [
-        "",
-        *map(as_text, sections[0].tables),
-        *(f"{wrap(note)}\n" for note in opening),
-        *shown(*printed),
-    ]
-    if duels := comparisons.duels(found.tasks(), found.rivals):
-        lines += ["Test tasks, by paired significance test:", *(wrap(duel.summary()) for duel in duels), ""]
-    lines += shown("encoding-cost", "peers", "summary")
-    return "\n".join([*lines, f"Scores are x 100. Intervals, tests and plots: {folder / 'report.html'}"])
+    write_text(folder / _PAGE, render_page(found, sections))
 
 
 def _metrics(found: Run, models: Collection[str]) -> dict[str, dict[str, float]]:

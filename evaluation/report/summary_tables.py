@@ -2,25 +2,28 @@
 
 from collections.abc import Iterator
 
+from phrasemill.evaluation.findings import Findings
 from phrasemill.evaluation.report.comparisons import DIFFERENCE_COLUMNS, TEST_NOTE, difference_cells
 from phrasemill.evaluation.report.run import Run
-from phrasemill.evaluation.report.score_tables import row_names
+from phrasemill.evaluation.report.score_tables import SEED_NOTE, row_names, spread_over_seeds
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import Mean, Score
 from phrasemill.records.models import THIS_RUN
 
+_LEVELS = {"own-mean": "your pairs", "dev-mean": "development"}
 
-def _test_means(run: Run) -> list[Mean]:
-    return [mean for mean in run.findings.means if mean.name != "dev-mean"]
+
+def means_on_tests(findings: Findings) -> list[Mean]:
+    return [mean for mean in findings.means if mean.name != "dev-mean"]
 
 
 def _rows(run: Run) -> dict[str, Score]:
-    found = {name: score for mean in _test_means(run) for name, score in mean.rows.items()}
+    found = {name: score for mean in means_on_tests(run.findings) for name, score in mean.rows.items()}
     return {name: found[name] for name in row_names(run.tasks()) if name in found}
 
 
-def _level(mean: Mean) -> str:
-    return "your pairs" if mean.name == "own-mean" else mean.name.removesuffix("-mean") + "s"
+def level_of(mean: Mean) -> str:
+    return _LEVELS.get(mean.name) or mean.name.removesuffix("-mean") + "s"
 
 
 def _mean_cells(mean: Mean, row: str) -> list[Cell]:
@@ -31,26 +34,37 @@ def _mean_cells(mean: Mean, row: str) -> list[Cell]:
 
 
 def summary(run: Run) -> Table | None:
-    means, groups = _test_means(run), dict[str, list[list[Cell]]]()
+    means, groups = means_on_tests(run.findings), dict[str, list[list[Cell]]]()
     for name in _rows(run):
         row = [Cell(name), *(cell for mean in means for cell in _mean_cells(mean, name))]
         groups.setdefault(run.family_of(name).title or f"This run: {run.corpus}", []).append(row)
     if not groups:
         return None
-    columns = ["model", *(title for mean in means for title in (_level(mean), f"{_level(mean)}, 95%"))]
-    notes = [" ".join(f"{_level(mean).capitalize()}: {', '.join(mean.tasks)}." for mean in means)]
+    columns = ["model", *(title for mean in means for title in (level_of(mean), f"{level_of(mean)}, 95%"))]
+    notes = [" ".join(f"{level_of(mean).capitalize()}: {', '.join(mean.tasks)}." for mean in means)]
     if missing := [task.name for task in run.tasks() if all(task.name not in mean.tasks for mean in means)]:
         notes.append(f"Left out, as not run or with too few scores: {', '.join(missing)}.")
     title = "Mean scores on the test tasks, with 95% intervals"
     return Table("summary", title, columns, [Group(*group) for group in groups.items()], notes)
 
 
+def means_over_seeds(run: Run) -> Table | None:
+    means = run.findings.means
+    seeded = dict.fromkeys(row for mean in means for row, score in mean.rows.items() if score.by_extra_seed)
+    rows = [[Cell(row), *(spread_over_seeds(mean.rows.get(row)) for mean in means)] for row in seeded]
+    title, columns = (
+        "Mean scores ± their standard deviation over training seeds",
+        ["model", *map(level_of, means)],
+    )
+    return Table("summary-seeds", title, columns, [Group("", rows)], [SEED_NOTE]) if rows else None
+
+
 def _tests(run: Run, name: str, title: str, of_peers: bool) -> Iterator[Table]:
     """A table for each headline model. Only the first of ours goes without the model's name."""
     for number, ours in enumerate(run.headline_models(_rows(run))):
         rows = [
-            [*cells(_level(mean), rival), *difference_cells(gap)]
-            for mean in _test_means(run)
+            [*cells(level_of(mean), rival), *difference_cells(gap)]
+            for mean in means_on_tests(run.findings)
             if ours in mean.rows
             for rival, gap in mean.rows[ours].against.items()
             if of_peers == (run.family_of(rival) not in (THIS_RUN, run.family_of(ours)))

@@ -11,7 +11,7 @@ import numpy as np
 from phrasemill.evaluation import statistics
 from phrasemill.evaluation.items import Item
 from phrasemill.evaluation.statistics import Floats
-from phrasemill.evaluation.tasks.method import Encoder, Measure, Method, Outcome, encode_items
+from phrasemill.evaluation.tasks.method import Encoder, Fitted, Measure, Method, Outcome, encode_items
 from phrasemill.evaluation.tasks.similarity import SKIPPED, pair_cosines
 from phrasemill.text.tokenizer import tokenize
 
@@ -23,15 +23,15 @@ Trainer = Callable[[Floats, Floats], Iterator[Classifier]]
 """From features and class numbers, a classifier for each C."""
 
 
-def _classify(train_each: Trainer, features: Floats, items: Sequence[Item], split: str) -> Outcome:
+def _classify(train_each: Trainer, features: Floats, items: Sequence[Item]) -> Fitted:
     gold = np.unique([str(item.label) for item in items], return_inverse=True)[1].astype(np.float64)
     splits = np.array([item.split for item in items])
-    train, dev, scored = splits == "train", splits == "dev", splits == split
+    train, dev = splits == "train", splits == "dev"
     spread = features[train].std(axis=0)
     features = (features - features[train].mean(axis=0)) / np.where(spread > 0, spread, 1)
     candidates = train_each(features[train], gold[train])
     best = max(candidates, key=lambda classify: np.count_nonzero(classify(features[dev]) == gold[dev]))
-    return Outcome(best(features[scored]), gold[scored])
+    return lambda split: Outcome(best(features[splits == split]), gold[splits == split])
 
 
 def _kernel_svms(features: Floats, classes: Floats) -> Iterator[Classifier]:
@@ -67,9 +67,15 @@ def fit_linear_svm(features: Floats, classes: Floats, c: float, start: Floats) -
         slack = (1 - signed @ weights).clip(0)
         return float(weights @ weights / 2 + c * slack @ slack), weights - 2 * c * slack @ signed
 
+    was_inside, products = np.zeros(len(signed), bool), np.zeros((len(start), len(start)))
+
     def hessian(weights: Floats) -> Floats:
-        inside = signed[signed @ weights < 1]
-        return np.asarray(np.eye(len(weights)) + 2 * c * (inside.T @ inside))
+        """Few examples cross the margin in a step, so only theirs are multiplied again."""
+        is_inside = signed @ weights < 1
+        entering, leaving = signed[is_inside & ~was_inside], signed[was_inside & ~is_inside]
+        products[:] += entering.T @ entering - leaving.T @ leaving
+        was_inside[:] = is_inside
+        return np.asarray(np.eye(len(weights)) + 2 * c * products)
 
     return np.asarray(minimize(loss_and_gradient, start, jac=True, hess=hessian, method="trust-exact").x)
 
@@ -84,14 +90,18 @@ def _predict_entailment(encoder: Encoder, items: Sequence[Item], split: str) -> 
     if not cosines.any():
         return None
     negated = [any(map(_is_negated, item.texts)) for item in items]
-    return _classify(_kernel_svms, np.column_stack([cosines, negated]), items, split)
+    return _classify(_kernel_svms, np.column_stack([cosines, negated]), items)(split)
+
+
+def _fit_sentiment(encoder: Encoder, items: Sequence[Item]) -> Fitted:
+    vectors = encode_items(encoder, items)[:, 0].astype(np.float64)
+    return _classify(_linear_svms, vectors, items) if vectors.any() else lambda _: None
 
 
 def _predict_sentiment(encoder: Encoder, items: Sequence[Item], split: str) -> Outcome | None:
-    vectors = encode_items(encoder, items)[:, 0].astype(np.float64)
-    return _classify(_linear_svms, vectors, items, split) if vectors.any() else None
+    return _fit_sentiment(encoder, items)(split)
 
 
 _ACCURACY = Measure("accuracy", statistics.accuracy)
 ENTAILMENT = Method(_predict_entailment, _ACCURACY, SKIPPED)
-SENTIMENT = Method(_predict_sentiment, _ACCURACY, SKIPPED)
+SENTIMENT = Method(_predict_sentiment, _ACCURACY, SKIPPED, fit=_fit_sentiment)

@@ -45,6 +45,10 @@ class Measure(NamedTuple):
     metric: Metric
 
 
+Fitted = Callable[[str], Outcome | None]
+"""From a split's name to the outcome there."""
+
+
 class Method(NamedTuple):
     """`predict` takes a benchmark's items and the split to score. It gives None if it knows too few words."""
 
@@ -53,6 +57,7 @@ class Method(NamedTuple):
     policy: Policy
     candidates: int = 0  # so many of the commonest words join the items, the same for every row
     reads_vocabulary: bool = False  # it searches all of a `Lexicon`
+    fit: Callable[[Encoder, Sequence[Item]], Fitted] | None = None  # the part of `predict` that splits share
 
     @property
     def searches_words(self) -> bool:

@@ -184,6 +184,6 @@ def test_the_report_tests_our_means_against_every_peer(
         assert test["significant"] == "yes"
     assert "minilm" not in Path("results/tables/significance.csv").read_text()
     assert "minilm" in Path("results/tables/encoding-cost.csv").read_text()
-    printed = capsys.readouterr().out
-    assert printed.index("The means of cphrase less") < printed.index("Mean scores on the test tasks")
-    assert "Left out, as not run or with too few scores: rg, an." in printed
+    assert "\nminilm* " in capsys.readouterr().out
+    summary = Path("results/tables/summary.md").read_text()
+    assert "Left out, as not run or with too few scores: rg, an." in summary

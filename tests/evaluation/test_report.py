@@ -122,6 +122,17 @@ def test_extra_seeds_give_a_mean_and_a_spread(results):
     assert read_csv(results / "tables/seeds.csv")[1][:2] == ["men", expected]
 
 
+def test_contributions_are_differences_of_the_means_over_both_seeds(results):
+    scores = read_findings(results / "scores").means[0].rows
+    ours, theirs = scores["cphrase"], scores["skipgram"]
+    expected = (ours.value + ours.by_extra_seed[5] - theirs.value - theirs.by_extra_seed[5]) / 2
+    lines = {tuple(line[:2]): line[2:] for line in read_csv(results / "tables/contributions.csv")[1:]}
+    assert set(lines) == {("cphrase", "skipgram")} | {
+        (f"{m}+sif", m) for m in ("skipgram", "cbow", "cphrase")
+    }
+    assert [*map(float, lines["cphrase", "skipgram"][:2])] == pytest.approx([2, expected], abs=1e-3)
+
+
 def test_the_page_opens_offline_fits_the_screen_and_keeps_words_as_text(results, tmp_path):
     browser = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if not browser:
@@ -165,7 +176,8 @@ def test_a_rerun_writes_the_same_bytes_and_prints_within_100_columns(
     assert written[0] == written[1]
     printed = capsys.readouterr().out
     assert max(map(len, printed.splitlines())) <= 100
-    assert all(text in printed for text in ("Word tasks", "59/60", "not run", "no document is held out"))
+    printed = " ".join(printed.split())
+    assert all(text in printed for text in ("Mean scores", "1 of 4 benchmarks", "no document is held out"))
     assert "needs cphrase and cbow" in Path("results/report.html").read_text()
 
 
@@ -176,7 +188,7 @@ def test_a_tuning_run_shows_development_scores_and_no_test_score(
     run_stages(make_workspace(evaluation={"tasks": ["men-dev"]}))
     metrics = json.loads(Path("results/metrics.json").read_text())
     assert list(metrics["cphrase"]) == ["men-dev", "dev-mean"]
-    printed = re.search(r"^cphrase +(\S+)$", capsys.readouterr().out, re.M)[1]
+    printed = re.search(r"^cphrase +([\d.]+)", capsys.readouterr().out, re.M)[1]
     assert float(printed) == pytest.approx(metrics["cphrase"]["men-dev"], abs=0.06)
 
 

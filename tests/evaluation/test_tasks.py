@@ -145,6 +145,20 @@ def test_sentiment_learns_nothing_from_the_test_split(model_of):
     assert score("sst", seen + contrary, ours=model).rows["ours"].value == 0
 
 
+def test_two_splits_that_share_a_classifier_score_as_they_do_alone(model_of):
+    random = np.random.default_rng(6)
+    models = [model_of(dict(zip(WORDS, random.normal(size=(len(WORDS), 5)), strict=True))) for _ in "ab"]
+    items = [
+        Item((word,), label=random.choice(["a", "b"]), split=s)
+        for s in ("train", "dev", "test")
+        for word in WORDS
+    ]
+    tasks = {name: TASKS[name] for name in ("sst", "sst-dev")}
+    for result in score_rows(map(Row, "ab", models), tasks, Benchmarks({"sst": items}, {})):
+        alone = [score(result.name, items, ours=model).rows["ours"].value for model in models]
+        assert [row.value for row in result.rows.values()] == alone
+
+
 @pytest.mark.parametrize("task", TASKS)
 def test_a_model_that_knows_no_word_gets_no_score(model_of, task):
     width = {"ap": 1, "esslli": 1, "sst": 1, "an": 4, "turney5": 7, "turney10": 7}.get(task, 2)

@@ -65,10 +65,10 @@ def test_jobs_open_every_form_of_the_report_and_domain_stands_apart(run):
         "On terms, domain (accuracy@1 100.0) beats trigram TF-IDF (1.7), the teacher alone (",
         "On faq, domain (nDCG@10 ",
     )
+    assert "Set aside: matches that are not in the dictionary (1)." in page
     for text in (page, printed):
-        assert text.index(sentence[0]) < text.index(sentence[1]) < text.index("Word tasks")
+        assert text.index(sentence[0]) < text.index(sentence[1]) < text.index("Mean scores")
         assert "domain was taught by tiny" in text
-        assert "Set aside: matches that are not in the dictionary (1)." in text
         assert str(Path.cwd()) not in text
     assert sentence[0] in Path("results/tables/job-terms.md").read_text()
     for table in ("job-terms", "words"):
@@ -82,7 +82,7 @@ def test_jobs_open_every_form_of_the_report_and_domain_stands_apart(run):
 def test_domain_alone_gets_a_short_report_that_says_how_to_add_a_job(run):
     _, page, printed = run(NO_BENCHMARKS, **ALONE)
     assert NO_JOBS in page
-    assert printed.startswith(NO_JOBS)
+    assert "docs/jobs.md" in printed
     assert "<h1>domain on 208 tokens</h1>" in page
     assert not any(text in page for text in ("C-PHRASE", "test task", "perplexity", "Words, phrases"))
 
@@ -97,7 +97,8 @@ def test_without_the_hub_domain_and_its_teacher_show_as_not_run(run, monkeypatch
         assert "domain was not run: its teacher could not be fetched." in text
         assert "The teacher was not run: the hub is down." in text
         assert "On terms, cphrase (" in text
-    assert "domain not run not run" in printed
+    assert "| domain | not run | not run |" in Path("results/tables/words.md").read_text()
+    assert "models/domain" not in printed
     assert "teacher alone" not in json.loads(Path("results/metrics.json").read_text())
 
 

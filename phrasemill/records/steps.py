@@ -1,0 +1,27 @@
+"""Pairs of rows that differ in one ingredient, so that the report can show what each ingredient adds."""
+
+from phrasemill.records.models import FINISHED, MODELS, SIF, UNFINISHED
+
+_RECORDS = [record for record in MODELS.values() if record.finishing]
+
+FINISHED_ROWS = {one.name: one.name + FINISHED * (one.finishing == FINISHED) for one in _RECORDS}
+"""By model, its row with finishing."""
+_UNFINISHED_ROWS = {one.name: one.name + UNFINISHED * (one.finishing == UNFINISHED) for one in _RECORDS}
+
+
+def _before_and_after_finishing(model: str, base: str) -> list[tuple[str, str]]:
+    return [(rows[model], rows[base]) for rows in (_UNFINISHED_ROWS, FINISHED_ROWS)]
+
+
+STEPS = {
+    "Spans: those of random trees, beside single words": _before_and_after_finishing(
+        "cphrase-random", "skipgram"
+    ),
+    "Trees: parsed ones in place of random ones": _before_and_after_finishing("cphrase", "cphrase-random"),
+    "Spans and trees together": _before_and_after_finishing("cphrase", "skipgram"),
+    "Learned weights": _before_and_after_finishing("tree-fct", "cphrase"),
+    "Finishing": [(FINISHED_ROWS[name], row) for name, row in _UNFINISHED_ROWS.items()],
+    "SIF": [(one.name + SIF, one.name) for one in _RECORDS if one.finishing == FINISHED],
+    "SIF, after finishing": [(row + SIF, row) for row in FINISHED_ROWS.values()],
+}
+"""By ingredient, each row that has it and the row that lacks it."""
