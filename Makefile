@@ -6,6 +6,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 run: .venv/has-train
 	.venv/bin/dvc repro
+	@echo "The report is results/report.html"
 
 # The checkout's dvc.yaml and params.yaml, written anew from the stages' declarations and the settings.
 generated: .venv/has-train

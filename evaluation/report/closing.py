@@ -21,7 +21,7 @@ _MOST_FOR_JOBS, _MOST_FOR_A_NOTE = 8, 4
 def closing_lines(run: Run, report: Path) -> list[str]:
     """The table of means gets the lines that the rest leaves."""
     opening = ["", *_note(" ".join([_what_was_read(run), *run.teacher_notes])), *_jobs(run)]
-    ending = ["", *_note(" ".join(_not_run(run))), *_next_steps(run), f"The full report is {report}"]
+    ending = ["", *_note(" ".join(_not_run(run))), *_next_steps(run), f"Every table, test and plot: {report}"]
     return [*opening, *_means(run, MOST_LINES - len(opening) - len(ending)), *ending]
 
 

@@ -66,15 +66,20 @@ def run(
     stage: Annotated[str | None, typer.Argument(help="Stop after this stage, such as parse.")] = None,
 ) -> None:
     """Upgrade a workspace if need be, and run `dvc repro` there with this installation's Python."""
+    from dvc.cli import main as dvc
+
     from phrasemill.workspace import upgrade as upgrading
     from phrasemill.workspace.lock import locked
 
     enter_workspace(folder)
-    with locked() as lock:
+    with locked():
         for change in upgrading.upgrade():
             print(change, file=sys.stderr, flush=True)
-        os.set_inheritable(lock, True)
-        os.execv(sys.executable, [*DVC_REPRO, *([stage] if stage else [])])
+        if status := dvc(["repro", *([stage] if stage else [])]):
+            raise typer.Exit(status)
+    # The stage's own last line is from the workspace's folder, and a run with nothing to do has none.
+    if not stage and (report := layout.RESULTS / "report.html").exists():
+        print(f"The report is {folder / report}")
 
 
 @app.command()

@@ -59,6 +59,7 @@ def first(command, tmp_path_factory):
 def test_the_run_ends_with_tables_metrics_and_models(command, first):
     assert stages_run(first.output)[-1] == "report"
     assert re.search(r"cphrase .*\d", first.output.rpartition("stage report")[2])
+    assert f"The report is {first.folder}/results/report.html" in first.output
     metrics = json.loads(command("dvc", "metrics", "show", "--json", cwd=first.folder))
     metrics = metrics[""]["data"]["results/metrics.json"]["data"]
     scored = command(

@@ -15,7 +15,7 @@ from phrasemill.evaluation.scores import Mean, Score
 from phrasemill.evaluation.scoring import Row, score_with_means, with_tests
 from phrasemill.evaluation.trainings import read_trainings
 from phrasemill.model.folder import save_model
-from phrasemill.records.models import MODELS, VARIANTS
+from phrasemill.records.models import MODELS
 from phrasemill.records.steps import STEPS
 from phrasemill.records.tasks import TASKS
 from phrasemill.settings import Settings
@@ -71,10 +71,8 @@ def test_a_line_needs_both_rows_and_says_what_else_differs():
 
 
 def test_every_step_names_rows_that_can_be_scored():
-    for row in (row for pairs in STEPS.values() for pair in pairs for row in pair):
-        model, *variants = row.split("+")
-        assert model in MODELS
-        assert {f"+{variant}" for variant in variants} <= set(VARIANTS)
+    rows = {*MODELS, *(row for record in MODELS.values() for row in record.variants(["sif", "finished"]))}
+    assert {row for pairs in STEPS.values() for pair in pairs for row in pair} <= rows
 
 
 def test_a_seeds_mean_is_that_of_the_same_model_scored_as_a_row(model_of):

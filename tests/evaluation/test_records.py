@@ -7,7 +7,7 @@ import pytest
 
 from phrasemill.model.kinds import KINDS
 from phrasemill.records import code_of
-from phrasemill.records.models import MODELS, VARIANTS
+from phrasemill.records.models import MODELS
 from phrasemill.records.rows import MAIN_ROWS
 from phrasemill.records.tasks import TASKS, TUNED_TASKS
 from phrasemill.runtime.code import code_files
@@ -78,7 +78,7 @@ def test_all_the_code_that_records_name_is_there():
 
 
 def test_every_rival_is_a_row():
-    rows = {name + variant for name in MODELS for variant in ("", *VARIANTS)}
+    rows = {*MODELS, *(row for record in MODELS.values() for row in record.variants(["sif", "finished"]))}
     assert {rival for record in MODELS.values() for own in record.rivals.values() for rival in own} <= rows
 
 

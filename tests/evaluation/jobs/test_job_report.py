@@ -44,7 +44,7 @@ def run(make_workspace, monkeypatch, capsys):
         run_stage(settings, "benchmarks")
         if settings.evaluation.tasks:
             shutil.copytree("kept", layout.BENCHMARKS, dirs_exist_ok=True)
-        for name in ("jobs", "evaluate", "report"):
+        for name in ("jobs", "variants", "evaluate", "report"):
             capsys.readouterr()
             run_stage(settings, name)
         printed = capsys.readouterr().out
