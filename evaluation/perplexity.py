@@ -32,6 +32,7 @@ _FORMAT_VERSION = 1
 _MOST_PHRASES = 10_000
 _SCORES_AT_ONCE = 1 << 23
 _NOISE_WORDS = 15
+_NO_PHRASES = "no held-out document has a phrase without repeating training text; raise vocabulary.held_out"
 
 
 def held_out_sample(phrases: Dataset) -> pa.Table:
@@ -117,7 +118,9 @@ def measure_perplexity(
         "phrases": len(sample),
         "contexts": int(list_offsets(sample["context"])[-1]),
         "coverage": counts["held-out phrases"] / max(counts["held-out candidates"], 1),
-        "not_run": None if len(sample) else "no held-out document has a phrase; raise vocabulary.held_out",
+        "documents": counts.get("held-out documents"),  # version 0.1.0 counted neither
+        "near_duplicates": counts.get("held-out near-duplicates"),
+        "not_run": None if len(sample) else _NO_PHRASES,
         "rows": {name: {key: round(value, 4) for key, value in row.items()} for name, row in rows.items()},
     }
 

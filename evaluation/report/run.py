@@ -31,6 +31,8 @@ class Perplexity(BaseModel, frozen=True):
     phrases: int
     contexts: int
     coverage: float | None
+    documents: int | None = None
+    near_duplicates: int | None = None
     not_run: str | None
     rows: dict[str, Prediction]
 

@@ -32,6 +32,11 @@ def perplexity_table(run: Run) -> Table | None:
             f"Exact, over {found.contexts:,} context words of {found.phrases:,} base noun phrases from "
             f"documents held out of all training. Coverage: {found.coverage:.1%} of those documents' phrases."
         )
+        if found.near_duplicates is not None:
+            note += (
+                f" Left out as near-duplicates of training text: {found.near_duplicates:,} of the "
+                f"{found.documents:,} held-out documents."
+            )
     title = "Predicting a phrase's context (lower is better)"
     columns = ["model", "predicts from", "perplexity", "NCE loss"]
     return Table("perplexity", title, columns, [Group("", rows)], [note], text_columns=2)

@@ -21,6 +21,7 @@ from phrasemill.datasets.manifests import (
 )
 from phrasemill.pipeline.coding import load_vocabulary, word_codes
 from phrasemill.pipeline.jobs import Job, ShardFn
+from phrasemill.pipeline.near_duplicates import Hashes, find_near_duplicates
 from phrasemill.pipeline.transfers import (
     SharedFile,
     SharedFolder,
@@ -56,7 +57,7 @@ def _lists(values: pa.Array | NDArray[np.int32], lengths: Integers) -> pa.ListAr
 
 
 def _extract(
-    table: pa.Table, vocabulary: Vocabulary, held_out: float, settings: PhraseSettings
+    table: pa.Table, vocabulary: Vocabulary, held_out: float, duplicates: Hashes, settings: PhraseSettings
 ) -> tuple[pa.Table, dict[str, int], dict[str, int]]:
     """The phrases of a parsed shard, their counts, and what was dropped."""
     words, word_offsets = word_codes(flat_values(table["tokens"]), vocabulary), list_offsets(table["tokens"])
@@ -70,14 +71,21 @@ def _extract(
     is_context = (places == around) & (documents[places] == documents[starts, None]) & (words[places] >= 0)
 
     known = np.concatenate([[0], np.cumsum(words >= 0)])
+    hashes, is_first = table["doc_hash"].to_numpy(), table["sentence"].to_numpy() == 0
+    is_held, is_duplicate = is_held_out(hashes, held_out), np.isin(hashes, duplicates)
     faults = {
+        "phrases of held-out near-duplicates": is_duplicate[rows],
         "one-word phrases": ends - starts < 2,
         "phrases longer than max_words": ends - starts > settings.max_words,
         "phrases of unknown words only": known[ends] == known[starts],
         "phrases without known context": ~is_context.any(axis=1),
     }
-    excluded = is_held_out(table["doc_hash"].to_numpy()[rows], held_out)
-    counts = {"held-out candidates": int((excluded & (ends - starts > 1)).sum())}
+    excluded = is_held[rows]
+    counts = {
+        "held-out documents": int((is_held & is_first).sum()),
+        "held-out near-duplicates": int((is_duplicate & is_first).sum()),
+        "held-out candidates": int((excluded & ~is_duplicate[rows] & (ends - starts > 1)).sum()),
+    }
     keep, dropped = np.ones(len(rows), bool), {}
     for reason, applies in faults.items():
         dropped[reason] = int((keep & applies).sum())
@@ -108,6 +116,7 @@ def _extract(
 class _ExtractShard(ShardFn):
     vocabulary: SharedFolder
     held_out: float
+    duplicates: Hashes
     settings: PhraseSettings
 
     def setup(self) -> None:
@@ -115,23 +124,32 @@ class _ExtractShard(ShardFn):
         self._words = load_vocabulary(self.vocabulary)
 
     def handle(self, shard: SharedFile) -> Written[Shard]:
-        phrases, counts, dropped = _extract(shard.read_table(), self._words, self.held_out, self.settings)
+        phrases, counts, dropped = _extract(
+            shard.read_table(), self._words, self.held_out, self.duplicates, self.settings
+        )
         return self.job.write_shard(shard.path.name, phrases, schemas.PHRASES, counts, dropped)
 
 
 @beam.ptransform_fn
 def ExtractPhrases(
-    shards: Any, job: Job, vocabulary: SharedFolder, held_out: float, settings: PhraseSettings
+    shards: Any,
+    job: Job,
+    vocabulary: SharedFolder,
+    held_out: float,
+    duplicates: Hashes,
+    settings: PhraseSettings,
 ) -> Any:
-    return shards | "Extract" >> beam.ParDo(_ExtractShard(job, vocabulary, held_out, settings))
+    return shards | "Extract" >> beam.ParDo(_ExtractShard(job, vocabulary, held_out, duplicates, settings))
 
 
 def build_phrases(
     parsed: Dataset, vocabulary: Path, held_out: float, settings: PhraseSettings, folder: Path
 ) -> Dataset:
+    shards, held_out = share_files(parsed.paths), usable_share(parsed, held_out)
+    duplicates = find_near_duplicates(shards, held_out)
     job = Job("phrases", __name__, folder)
-    transform = ExtractPhrases(job, share_folder(vocabulary), usable_share(parsed, held_out), settings)
-    return publish_dataset(folder, schemas.PHRASES, receive(job.run(transform, share_files(parsed.paths))))
+    transform = ExtractPhrases(job, share_folder(vocabulary), held_out, duplicates, settings)
+    return publish_dataset(folder, schemas.PHRASES, receive(job.run(transform, shards)))
 
 
 def run(held_out: float, phrases: PhraseSettings) -> None:

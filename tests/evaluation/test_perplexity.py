@@ -36,6 +36,8 @@ def test_perplexity_is_that_of_the_full_softmax_on_held_out_phrases(tmp_path):
             model.append(math.log(weights[context] / weights.sum()))
             unigram.append(math.log(vocabulary.counts[context] / vocabulary.counts.sum()))
     assert found["contexts"] == len(model)
+    scored = {row["doc_id"] for row in phrases.read().to_pylist() if row["held_out"]}
+    assert found["documents"] - found["near_duplicates"] == len(scored)
     assert found["rows"]["sum"]["perplexity"] == pytest.approx(math.exp(-np.mean(model)), rel=1e-4)
     assert found["rows"]["unigram"]["perplexity"] == pytest.approx(math.exp(-np.mean(unigram)), rel=1e-4)
 

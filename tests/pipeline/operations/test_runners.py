@@ -179,7 +179,7 @@ def test_a_portable_job_service_writes_the_local_runners_files(local, tmp_path, 
     monkeypatch.setenv("PHRASEMILL_STORAGE", str(tmp_path / "mounted"))
     try:
         assert corpus_stages(local.corpus, tmp_path / "out") == local.outputs
-        assert len(service._jobs) == 12
+        assert len(service._jobs) == 14
         shutil.rmtree(tmp_path / "mounted/parsed")
         assert refill_cache(uncached := uncached_shards(tmp_path / "out/parsed")) == len(uncached) > 3
         assert not uncached_shards(tmp_path / "out/parsed")
