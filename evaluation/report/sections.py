@@ -152,7 +152,7 @@ def _neighbours(run: Run) -> Section:
 
 
 def _training(run: Run) -> Section:
-    introduction = "The objectives differ, so one model's loss cannot be compared with another's."
+    introduction = "The objectives differ, so the curves cannot be compared with one another."
     tables = [settings_table(run.findings)]
     return _section(
         "training", "Training", introduction * (len(run.curves) > 1), tables, plots.loss_plots(run)

@@ -22,6 +22,7 @@ STEPS = {
     "Learned weights": _before_and_after_finishing("tree-fct", "cphrase"),
     "Finishing": [(FINISHED_ROWS[name], row) for name, row in _UNFINISHED_ROWS.items()],
     "SIF": [(one.name + SIF, one.name) for one in _RECORDS if one.finishing == FINISHED],
-    "SIF, after finishing": [(row + SIF, row) for row in FINISHED_ROWS.values()],
+    "SIF, after finishing": [(row + SIF, row) for row in FINISHED_ROWS.values() if row.endswith(FINISHED)],
+    "SIF in place of learned weights": [("tree-fct" + SIF, "tree-fct")],
 }
 """By ingredient, each row that has it and the row that lacks it."""
