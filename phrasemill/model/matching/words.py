@@ -7,9 +7,17 @@ from typing import NamedTuple
 from phrasemill.text.normalization import normalize
 
 # `SCA1` is `sca 1`. `C++` and `C#` stay apart from `C`, `1.5` from `1 5`, and `<5` from `>5`.
-_WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+|[+#]+|[<>≤≥]=?(?= ?\d)")
+_SIGNS = r"[+#]+|[%$€£¥]|[<>≤≥]=?(?= ?-?\d)|(?<=\d)/(?=\d)"
+# A dash is a minus only where it joins nothing: `-20`, `O-` and `CD4- cells`, but not `pre- and post-war`.
+_MINUS = (
+    r"(?<![^\s(\[<>=≤≥])(?<!\d )-(?=\d)"
+    r"|(?<=[\w)])-(?=$|[)\]/])"
+    r"|(?:(?<=\b\w)|(?<=\b\w\w)|(?<=[a-z]\d))-(?=[ ,;] ?(?!(?:and|or|to)\b)\w)"
+)
+_WORD = re.compile(rf"\d+(?:\.\d+)*|[^\W\d_]+|{_SIGNS}|{_MINUS}")
 # `.5 mg` is `0.5 mg`, and never `5 mg`.
-_BARE_POINT = re.compile(r"(?<![^\s(\[<>=≤≥])\.(?=\d)")
+_BARE_POINT = re.compile(r"(?<![^\s(\[<>=≤≥-])\.(?=\d)")
+_TYPESET_SIGNS = str.maketrans("\u2212\u2013\u2044", "--/")
 _IGNORED = re.compile(r"[\u0300-\u036f]|(?<=\w)'[sS]\b|(?<=\d),(?=\d{3}\b)")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _CAPITALS = re.compile(r"[A-Z]{2,}")
@@ -37,13 +45,13 @@ def is_blank(text: str) -> bool:
     """Any other text has at least one word."""
     if not isinstance(text, str):
         raise TypeError(f"expected a string, not {type(text).__name__}: {text!r:.60}")
-    return not _folded(text).strip()
+    return not _folded(text)
 
 
 def _folded(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFKD", normalize(text))
-    return _BARE_POINT.sub("0.", _IGNORED.sub("", text))
+        text = unicodedata.normalize("NFKD", normalize(text)).translate(_TYPESET_SIGNS)
+    return _BARE_POINT.sub("0.", _IGNORED.sub("", text)).strip()
 
 
 def wording_of(text: str) -> Wording:

@@ -125,6 +125,34 @@ def test_names_are_recognised_however_they_are_written(term, right, wrong):
     assert matcher.match([term])[0][0].name == right
 
 
+@pytest.mark.parametrize(
+    ("term", "same", "other"),
+    [
+        ("O-", "o\u2212", "O"),
+        ("O- blood", "o- Blood", "O blood"),
+        ("CD4- cells", "cd4\u207b cells", "CD4 cells"),
+        ("tumour (ER-/PR-)", "Tumour ER-/PR-", "tumour (ER/PR)"),
+        ("-20 C", "\u221220 c", "20 C"),
+        ("lens -.5", "Lens -0.5", "lens 0.5"),
+        ("5% off", "5 % Off", "$5 off"),
+        ("1/2 inch", "\u00bd inch", "1-2 inch"),
+    ],
+)
+def test_a_sign_tells_two_names_apart(term, same, other):
+    [[first, second]] = Matcher(Dictionary.of_names([other, same]), no_vectors).match([term], 2)
+    assert (first.name, first.score) == (same, 1)
+    assert second.score < 0.8
+
+
+@pytest.mark.parametrize(
+    "term",
+    ["X-ray", "COVID-19", "1990 -1991", "pre- and post-war", "T- or B-cell", "Chef- Sous", "IT - Lead"],
+)
+def test_a_hyphen_is_no_sign(term):
+    [[match]] = Matcher(Dictionary.of_names([term.replace("-", " ")]), no_vectors).match([term])
+    assert match.score == 1
+
+
 def test_a_name_under_two_ids_goes_to_the_one_that_prefers_it():
     pairs = [("1", "sports trainer"), ("1", "coach"), ("2", "coach"), ("2", "long-distance bus")]
     [[first, second]] = Matcher(Dictionary.of_pairs(pairs), no_vectors).match(["Coach"], 2)
