@@ -8,10 +8,12 @@ from phrasemill.model.search import unit_rows
 from phrasemill.training.domain.contrast import (
     Groups,
     RowAdagrad,
+    contrast,
     novelty,
     one_and_another,
     one_and_the_rest,
     prose_shares,
+    sharing_a_text,
     thinned,
 )
 from phrasemill.training.domain.fit import fit_to_teacher
@@ -64,6 +66,16 @@ def test_a_query_is_never_part_of_its_answer(seed):
     queries, answers = table(one_and_another(groups, batch, RNG(seed))).chunk(2)
     assert (queries + answers)[0].tolist() == [0, 0, 0, 1, 1]
     assert sorted((queries + answers)[1, :3].tolist()) == [0, 1, 1]
+
+
+def test_pairs_that_share_a_name_are_not_each_others_wrong_answers():
+    pairs = [["heart attack", "MI"], ["mi", "cardiac infarction"], ["flu", "influenza"]]
+    groups = Groups(bags([0], [1], [1], [2], [3], [4]), np.array([0, 2, 4, 6]))
+    # Each meaning has one direction. With the right answer at cosine 1, a wrong one at 0 costs log(1 + 1/e).
+    rows = np.array([[1, 0], [1, 0], [1, 0], [0, 1], [0, 1]], np.float32)
+    settings = {"epochs": 1, "rate": 0.1, "temperature": 1, "rng": RNG(0)}
+    _, [loss] = contrast("", rows, groups, one_and_another, related=sharing_a_text(pairs), **settings)
+    assert loss == pytest.approx(np.log(1 + np.array([1, 1, 2]) / np.e).mean())
 
 
 def test_passages_stay_in_a_document_and_a_list_of_names_has_none(tmp_path):

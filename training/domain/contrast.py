@@ -3,12 +3,13 @@
 Tuning is the same step, in which a name must find a synonym.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
@@ -85,6 +86,24 @@ def one_and_another(groups: Groups, batch: Integers, rng: np.random.Generator) -
     return groups.texts.take(np.concatenate([queries, others + (others >= queries)]))
 
 
+Related = Callable[[Integers], NDArray[np.bool_]]
+"""For a batch of groups, [groups, groups]: where one's answer is not a wrong answer for another's query."""
+
+
+def sharing_a_text(groups: Sequence[Sequence[str]]) -> Related:
+    """Groups are not merged instead, because one ambiguous name would then join unrelated meanings."""
+    numbers: dict[str, int] = {}
+    texts = [numbers.setdefault(text.casefold(), len(numbers)) for group in groups for text in group]
+    members = sparse.csr_array((np.ones(len(texts)), texts, np.cumsum([0, *map(len, groups)])))
+
+    def related(batch: Integers) -> NDArray[np.bool_]:
+        shared: NDArray[np.bool_] = (members[batch] @ members[batch].T).toarray() > 0
+        np.fill_diagonal(shared, False)
+        return shared
+
+    return related
+
+
 class RowAdagrad(torch.optim.Optimizer):
     """AdaGrad with one accumulator for each row, so that a row's first step has the length of its rate."""
 
@@ -114,14 +133,17 @@ def contrast(
     temperature: float,
     rng: np.random.Generator,
     device: str = "cpu",
+    related: Related | None = None,
 ) -> tuple[Floats, list[float]]:
     """The new rows, and each step's loss. `rate`, for all rows or for each, is in mean row lengths."""
     table = Table(rows, device)
 
     def losses(batch: Integers) -> Tensor:
         queries, answers = functional.normalize(table(draw(groups, batch, rng))).chunk(2)
-        right = torch.arange(len(batch), device=device)
-        return functional.cross_entropy(queries @ answers.T / temperature, right, reduction="none")
+        scores = queries @ answers.T / temperature
+        if related:
+            scores = scores.masked_fill(torch.from_numpy(related(batch)).to(device), -torch.inf)
+        return functional.cross_entropy(scores, torch.arange(len(batch), device=device), reduction="none")
 
     optimizer = RowAdagrad(table.rows, rate * float(np.linalg.norm(rows, axis=1).mean()))
     curve = descend(title, optimizer, losses, batches(len(groups), epochs, rng))

@@ -26,6 +26,7 @@ from phrasemill.training.domain.contrast import (
     one_and_another,
     one_and_the_rest,
     prose_shares,
+    sharing_a_text,
     thinned,
 )
 from phrasemill.training.domain.fit import fit_to_teacher
@@ -129,9 +130,9 @@ def run(
     synonyms = open_dataset(layout.DOMAIN_SYNONYMS, schemas.SYNONYMS).read()["texts"].to_pylist()
     if len(groups := reading.as_groups(synonyms, tokenizer)) > 1:
         read["synonym_groups"] = len(groups)
-        rows, losses = contrasted(
-            f"{name}: synonyms", rows, groups, one_and_another, epochs=own.tune_epochs, rate=own.tune_rate
-        )
+        tuned = partial(contrasted, epochs=own.tune_epochs, rate=own.tune_rate)
+        related = sharing_a_text(synonyms)
+        rows, losses = tuned(f"{name}: synonyms", rows, groups, one_and_another, related=related)
         steps.append((own.tune_epochs, losses))
 
     if not (note.source or steps):
