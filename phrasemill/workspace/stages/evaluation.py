@@ -150,7 +150,7 @@ STAGES = [
             "device": "training.device",
             "bfloat16": "domain.bfloat16",
         },
-        checks=[Call("evaluation.jobs.checks:check_files", "evaluation")],
+        checks=[Call("evaluation.jobs.checks:check_files", "evaluation", "corpus")],
         outside={
             "evaluation.search": Call("evaluation.jobs.search_files:search_fingerprint", "evaluation.search")
         },

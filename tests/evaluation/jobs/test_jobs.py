@@ -13,12 +13,14 @@ import phrasemill
 from perf import job_data
 from phrasemill.cli.evaluate import app
 from phrasemill.errors import PhrasemillError
+from phrasemill.evaluation.jobs.checks import check_files
 from phrasemill.evaluation.jobs.credits import lexical_credits
 from phrasemill.evaluation.jobs.scoring import read_jobs
 from phrasemill.retraining.gate import Gate
 from phrasemill.retraining.record import ModelRecord, Release
 from phrasemill.search.indexing import update_index
 from phrasemill.settings import Settings
+from phrasemill.settings.corpus import CorpusSettings
 from phrasemill.settings.evaluation import JobSettings
 from phrasemill.settings.file import load_settings, validate
 from phrasemill.settings.retraining import GateSettings
@@ -167,6 +169,13 @@ def test_a_workspace_finds_a_jobs_files_and_sees_each_of_them_change(monkeypatch
 def test_faulty_settings_are_explained(values, message):
     with pytest.raises(PhrasemillError, match=message):
         validate(values, "params.yaml")
+
+
+@pytest.mark.parametrize(("source", "scored"), [("faq", "queries.jsonl"), ("faq/../*.csv", "known.csv")])
+def test_the_corpus_may_not_hold_the_files_that_are_scored_on(source, scored):
+    with pytest.raises(PhrasemillError, match=f"{scored}: the models are scored on this file"):
+        check_files(JobSettings(**JOBS), CorpusSettings(sources=[source]))
+    check_files(JobSettings(**JOBS), CorpusSettings(sources=[source], exclude=[scored]))
 
 
 @pytest.mark.parametrize(("name", "items", "score"), [("ncbi", 1072, 44.9), ("cranfield", 113, 38.8)])
