@@ -1,4 +1,4 @@
-"""docs/models.md and docs/matching.md, run as written in an environment that holds only the base install."""
+"""The pages on using a model, run as written in an environment that holds only the base install."""
 
 import os
 import re
@@ -18,7 +18,9 @@ import phrasemill
 from tests.model.toy import save_toy
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGE = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("models.md", "matching.md"))
+PAGE = "".join(
+    (DOCS / name).read_text(encoding="utf-8") for name in ("models.md", "matching.md", "export.md")
+)
 EXAMPLES = re.findall(r"(<!-- needs the train extra -->\n)?```(sh|python)\n(.*?)```", PAGE, re.DOTALL)
 
 
@@ -61,7 +63,8 @@ def run(command, folder, environment=None):
 def test_the_examples_run_on_the_base_install(base_install, workspace):
     printed = ""
     for needs_more, language, code in EXAMPLES:
-        if not needs_more:
+        # The export for model2vec, in `static`, has tests of its own.
+        if not needs_more and "static" not in code:
             result = run(
                 [*{"sh": ["sh", "-ec"], "python": ["python", "-c"]}[language], code], workspace, base_install
             )
