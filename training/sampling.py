@@ -1,5 +1,7 @@
 """Negative samples and the subsampling of frequent words."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,6 +37,16 @@ def _look_up(
     return words
 
 
+class Reuse(NamedTuple):
+    """True words take `sets` sets of noise in turn, `times` over, before new sets are drawn."""
+
+    sets: int
+    times: int
+
+
+_NO_REUSE = Reuse(1, 1)
+
+
 class NoiseSampler:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._table = _alias_table(vocabulary.noise_distribution())
@@ -43,11 +55,13 @@ class NoiseSampler:
         return _look_up(rng.random(count), *self._table)
 
     def draw_against(
-        self, true: NDArray[np.int32], count: int, rng: np.random.Generator
+        self, true: NDArray[np.int32], count: int, rng: np.random.Generator, reuse: Reuse = _NO_REUSE
     ) -> NDArray[np.int32]:
         """[len(true), 1 + count]: each true word, then noise words that differ from it."""
-        drawn = self.draw(len(true) * count, rng).reshape(len(true), count)
-        rows, columns = np.nonzero(drawn == true[:, None])
+        turns = -(-len(true) // (reuse.sets * reuse.times))
+        sets = self.draw(turns * reuse.sets * count, rng).reshape(turns, reuse.sets, count)
+        drawn = sets.repeat(reuse.times, axis=0).reshape(turns * reuse.times * reuse.sets, count)[: len(true)]
+        rows, columns = np.divmod(np.flatnonzero(drawn == true[:, None]), count)
         while len(rows):
             drawn[rows, columns] = self.draw(len(rows), rng)
             clashes = drawn[rows, columns] == true[rows]

@@ -88,6 +88,16 @@ def test_noise_is_never_the_true_word(corpus):
     assert (candidates[:, 1:] != candidates[:, :1]).all()
 
 
+def test_phrases_share_noise_but_one_phrases_contexts_do_not(corpus):
+    model = build(corpus, Fct)
+    batch = examples_of(corpus, model, 0, 40).batch(slice(0, 40), model.noise, 15)
+    noise, true = batch.candidates[:, 1:], batch.candidates[:, :1]
+    assert (noise != true).all()
+    assert (noise[:10] == noise[10:20]).mean() > 0.7
+    for own in np.split(noise, batch.context_offsets[1:-1]):
+        assert ((own[:, None] == own).mean(axis=2) > 0.7).sum() == len(own)
+
+
 @pytest.mark.parametrize("kind", [Fct, ScaledSum, HierarchicalFct])
 @pytest.mark.parametrize("options", [{}, {"step_blocks": 256}], ids=str)
 @pytest.mark.parametrize("device", ["cpu", CUDA])

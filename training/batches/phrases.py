@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -12,11 +13,14 @@ from torch import Tensor
 from phrasemill.datasets.columns import flat_values, list_offsets
 from phrasemill.datasets.manifests import Dataset
 from phrasemill.datasets.phrase_table import table_phrases
-from phrasemill.text.features import Integers, Phrases, feature_keys, feature_rows
+from phrasemill.text.features import ABSENT, Integers, Phrases, feature_keys
 from phrasemill.training.batches.padding import padded, ranges_of
-from phrasemill.training.sampling import NoiseSampler
+from phrasemill.training.sampling import NoiseSampler, Reuse
 
 PHRASE_COLUMNS = ("words", "tags", "head", "context", "held_out")
+# Fetching noise words' vectors from memory is most of a step's cost, so eight phrases use the same ones.
+# Each of a phrase's ten contexts still has a set of its own: sharing one raises the perplexity.
+_NOISE_REUSE = Reuse(sets=10, times=8)
 
 
 class PhraseBatch(NamedTuple):
@@ -54,6 +58,7 @@ class PhraseExamples:
     context_offsets: Integers
     order: Integers
     rng: np.random.Generator
+    reuse: Reuse = _NOISE_REUSE
 
     def __len__(self) -> int:
         return len(self.order)
@@ -62,7 +67,7 @@ class PhraseExamples:
         self, part: slice, noise: NoiseSampler, negatives: int
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         contexts, offsets = members(self.context_offsets, self.order[part])
-        return noise.draw_against(self.contexts[contexts], negatives, self.rng), offsets
+        return noise.draw_against(self.contexts[contexts], negatives, self.rng, self.reuse), offsets
 
     def batch(self, part: slice, noise: NoiseSampler, negatives: int) -> PhraseBatch:
         words, offsets = members(self.phrases.offsets, self.order[part])
@@ -86,16 +91,22 @@ def training_rows(table: pa.Table) -> pa.Table:
     return table.filter(~table["held_out"].to_numpy())
 
 
+def _feature_rows(keys: NDArray[np.int64], known_keys: NDArray[np.int64]) -> NDArray[np.int32]:
+    """`text.features.feature_rows` by a hash table, which repays its making on a shard's keys."""
+    places = pc.index_in(keys.T.ravel(), pa.array(known_keys)).fill_null(ABSENT).to_numpy()
+    return np.ascontiguousarray(places.reshape(keys.T.shape).T)
+
+
 def phrase_examples(
     table: pa.Table, clusters: Integers, known_keys: NDArray[np.int64] | None, rng: np.random.Generator
 ) -> PhraseExamples:
     """The phrases that are not held out, shuffled. Only the compiled step needs `known_keys`."""
     table = training_rows(table)
     phrases = table_phrases(table)
-    if known_keys is None:
+    if known_keys is None or not len(known_keys):
         features = np.empty((len(phrases.words), 0), np.int32)
     else:
-        features = feature_rows(feature_keys(phrases, clusters), known_keys)
+        features = _feature_rows(feature_keys(phrases, clusters), known_keys)
     contexts = (flat_values(table["context"]).to_numpy(), list_offsets(table["context"]))
     return PhraseExamples(phrases, features, *contexts, rng.permutation(len(table)), rng)
 

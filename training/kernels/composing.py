@@ -78,20 +78,26 @@ def update_weighted(
     for i in range(len(words)):
         if words[i] < 0:
             continue
+        if word_rate:
+            for lane in range(0, width, LANES):
+                place = words[i] * width + lane
+                pull = splat(word_rate) * load(g, lane) * load(lambdas, i * width + lane)
+                store(inputs, place, load(inputs, place) + pull)
+        if not weight_rate:
+            continue
         summed = splat(0)
-        for lane in range(0, width, LANES):
-            step = splat(weight_rate) * load(g, lane) * load(vectors, i * width + lane)
-            summed += step
+        for lane in range(0, width, 2 * LANES):
+            low = splat(weight_rate) * load(g, lane) * load(vectors, i * width + lane)
+            high = splat(weight_rate) * load(g, lane + LANES) * load(vectors, i * width + lane + LANES)
+            summed += low + high
             if not tied_dimensions:
-                store(bias, lane, load(bias, lane) + step)
+                store(bias, lane, load(bias, lane) + low)
+                store(bias, lane + LANES, load(bias, lane + LANES) + high)
             for template in range(features.shape[1]):
                 feature = features[i, template]
                 if feature >= 0:
                     place = feature * width + lane
-                    store(feature_weights, place, load(feature_weights, place) + step)
-            if word_rate:
-                place = words[i] * width + lane
-                pull = splat(word_rate) * load(g, lane) * load(lambdas, i * width + lane)
-                store(inputs, place, load(inputs, place) + pull)
+                    store(feature_weights, place, load(feature_weights, place) + low)
+                    store(feature_weights, place + LANES, load(feature_weights, place + LANES) + high)
         for j in range(tied_dimensions):
             bias[0, j] += total(summed) / np.float32(tied_dimensions)

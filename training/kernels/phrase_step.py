@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled, compiled_in_order
 from phrasemill.training.batches.phrases import PhraseBatch
-from phrasemill.training.kernels.composing import add_row, clear_row, compose_weighted, update_weighted
+from phrasemill.training.kernels.composing import Codes, clear_row, compose_weighted, update_weighted
 from phrasemill.training.kernels.products import Floats, aligned_zeros
-from phrasemill.training.kernels.simd import LANES, load, prefetch, splat, total
+from phrasemill.training.kernels.simd import LANES, load, prefetch, splat, store, total
 
 _ROWS_AHEAD = 4
 _NO_LABELS = np.empty(0, np.float32)
@@ -66,6 +66,40 @@ def logistic_errors(scores: Floats, labels: Floats) -> float:
 
 
 @compiled
+def _find_distinct(rows: Codes, slots: Codes, distinct: Codes) -> int:
+    """Count and list the distinct `rows`, so that `distinct[slots[row]]` is `row`. Old slots do no harm."""
+    count = 0
+    for row in rows:
+        if slots[row] >= count or distinct[slots[row]] != row:
+            slots[row], distinct[count] = count, row
+            count += 1
+    return count
+
+
+@compiled
+def _update_outputs(
+    outputs: Floats, rows: Codes, errors: Floats, rate: float, vector: Floats, g: Floats
+) -> None:
+    """g += δ u, then u += η δ e_p, for distinct rows."""
+    width = outputs.shape[1]
+    for place, row in enumerate(rows):
+        error, step = splat(errors[place]), splat(rate * errors[place])
+        for lane in range(0, width, LANES):
+            output = load(outputs, row * width + lane)
+            store(g, lane, load(g, lane) + error * output)
+            store(outputs, row * width + lane, output + step * load(vector, lane))
+
+
+@compiled
+def _prefetch_rows(table: Floats, rows: Codes) -> None:
+    width = table.shape[1]
+    for row in rows:
+        if row >= 0:
+            for lane in range(0, width, LANES):
+                prefetch(table, row * width + lane)
+
+
+@compiled
 def train_phrases(
     inputs: Floats,
     outputs: Floats,
@@ -93,25 +127,37 @@ def train_phrases(
     lambdas, vectors = aligned_zeros(longest, width), aligned_zeros(longest, width)
     phrase_vector, g = aligned_zeros(1, width), aligned_zeros(1, width)
     errors, total_loss = np.empty(most_rows, np.float32), 0.0
+    slots, distinct = np.zeros(len(outputs), np.int32), np.empty(most_rows, np.int32)
+    by_row = np.empty(most_rows, np.float32)  # for each distinct row: its score, and then its summed δ
     for phrase in range(len(word_offsets) - 1):
         first, end = word_offsets[phrase], word_offsets[phrase + 1]
         own, active = words[first:end], features[first:end]
+        rows = all_rows[row_offsets[phrase] : row_offsets[phrase + 1]]
+        # Contexts share noise words, or the upper nodes of their paths.
+        count = _find_distinct(rows, slots, distinct)
+        _prefetch_rows(outputs, distinct[: min(count, _ROWS_AHEAD)])
         clear_row(phrase_vector, 0)
         compose_weighted(inputs, feature_weights, bias, own, active, lambdas, vectors, phrase_vector)
 
-        rows = all_rows[row_offsets[phrase] : row_offsets[phrase + 1]]
-        score_rows(outputs, rows, phrase_vector, errors)
+        score_rows(outputs, distinct[:count], phrase_vector, by_row)
+        # The next phrase's rows arrive while the errors are worked out.
+        following = word_offsets[min(phrase + 2, len(word_offsets) - 1)]
+        _prefetch_rows(inputs, words[end:following])
+        for word in range(end, following):
+            _prefetch_rows(feature_weights, features[word])
+        for place, row in enumerate(rows):
+            errors[place] = by_row[slots[row]]
         if choices:
             total_loss += softmax_errors(errors, len(rows) // choices, choices)
         else:
             total_loss += logistic_errors(errors, labels[row_offsets[phrase] : row_offsets[phrase + 1]])
         if not math.isfinite(total_loss):
             return math.nan, phrase
+        by_row[:count] = 0
+        for place, row in enumerate(rows):
+            by_row[slots[row]] += errors[place]
         clear_row(g, 0)
-        for place, row in enumerate(rows):
-            add_row(g, 0, float(errors[place]), outputs, row)
-        for place, row in enumerate(rows):
-            add_row(outputs, row, rate * errors[place], phrase_vector, 0)
+        _update_outputs(outputs, distinct[:count], by_row, rate, phrase_vector, g)
         update_weighted(
             inputs,
             feature_weights,
