@@ -506,6 +506,7 @@ stages:
         - supervised.folds
         - supervised.negatives
         - supervised.corpus_phrases
+        - supervised.whole_corpus
         - fct.start
         - training.dimension
         - extra_dimensions
@@ -536,6 +537,7 @@ stages:
         - supervised.folds
         - supervised.negatives
         - supervised.corpus_phrases
+        - supervised.whole_corpus
         - fct.start
         - training.dimension
         - extra_dimensions

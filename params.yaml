@@ -142,11 +142,12 @@ supervised:
   studies: []  # tags-only, initialisation, accurate-subset, ablation, dimensions, speed
   candidates: [1000, 100000]  # rank against this many words or phrases, as well as against 10,000
   learning_rates: [0.01, 0.05]  # the rates to try; each row takes its best on development data
-  epochs: [3]  # the numbers of epochs to try
+  epochs: [1, 2, 3]  # the epochs after which a row may stop; it may also not train
   joint_weights: [0.01]  # ratios to try of the language model's rate to the task's
   folds: 1  # without a development split, score this many of five folds
   negatives: 15  # noise items for each pair of a ranking task
   corpus_phrases: 20000  # corpus phrases that fct-joint and rae train on; null is all, in each epoch
+  whole_corpus: []  # tasks on which fct-joint reads all phrases in each epoch, whatever corpus_phrases is
 
 evaluation:
   matching: {}  # your own job: {NAME: {matches: known.csv, dictionary: terms.csv}}; see docs/jobs.md

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from phrasemill.evaluation.report.fct_published import EXAMPLES_PER_MS
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure
 from phrasemill.evaluation.tuned.results import TaskResults, mrr_name
+from phrasemill.settings.supervised import MAIN_CANDIDATES
 
 
 def speed_table(tasks: Sequence[TaskResults]) -> Table | None:
@@ -46,15 +47,15 @@ def candidate_table(task: TaskResults) -> Table | None:
 def dimension_series(tasks: Sequence[TaskResults]) -> Iterator[tuple[str, dict[str, dict[int, float]]]]:
     """The panels of the paper's Figure 2: a title, and each model's score by dimension."""
     for task in (task for task in tasks if "dimensions" in task.groups):
-        split = "dev" if "dev" in task.counts else "test"
-        measures = task.measures if split == "test" else [mrr_name(size) for size in task.sizes]
-        for found in filter(None, (task.find(measure, split=split) for measure in measures)):
+        ranks = [mrr_name(size) for size in task.sizes if size <= MAIN_CANDIDATES]
+        measures = ranks if task.kind == "words" else task.measures
+        for found in filter(None, map(task.find, measures)):
             series: dict[str, dict[int, float]] = {}
             for name in (name for name in task.groups["dimensions"] if name in task.rows):
                 row, value = task.rows[name], found.rows[name].value
                 if row.dimension and value is not None:
                     series.setdefault(row.model, {})[row.dimension] = value
-            yield f"{task.name} {split}, {found.measure}", series
+            yield f"{task.name}, {found.measure}", series
 
 
 def dimension_table(tasks: Sequence[TaskResults]) -> Table | None:

@@ -1,19 +1,19 @@
 """The tables of the supervised experiments, with the published figures beside ours."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from phrasemill.evaluation.report.fct_published import ORDERINGS, PUBLISHED
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import Difference
 from phrasemill.evaluation.tuned.results import MRR, Measured, TaskResults
-from phrasemill.records.rows import CONTROL
+from phrasemill.records.rows import CONTROL, EXCLUDES_COMPONENTS
 from phrasemill.settings.supervised import MAIN_CANDIDATES, tuned_name
 
 _STUDY_TITLES = {
     "tags-only": "FCT with tag features only",
     "initialisation": "Random against pretrained word vectors",
     "accurate-subset": "The most accurate sixth of the training pairs against all (after Table 8)",
-    "ablation": "Leaving out features, on the development split (after Table 9)",
+    "ablation": "Leaving out features (after Table 9)",
 }
 _CHOICE_SUFFIXES = {"5-choice": "5", "10-choice": "10", MRR: "-mrr"}
 
@@ -69,29 +69,45 @@ def _size(found: Measured | None) -> int:
     return found.items if found else 0
 
 
-def _notes(task: TaskResults, rows: Sequence[str], split: str) -> list[str]:
+def _training_notes(task: TaskResults, rows: Sequence[str]) -> Iterator[str]:
+    fitted = {name: task.rows[name] for name in rows if name in task.rows}
+    if untrained := [name for name, row in fitted.items() if row.chosen.get("epochs") == 0]:
+        yield f"Not trained, as that did best on development data: {', '.join(untrained)}."
+    for name, row in fitted.items():
+        if row.corpus_phrases:
+            passes = row.corpus_phrases / task.corpus_phrases
+            yield f"{name} read {row.corpus_phrases:,} phrases, {passes:.2g} times the corpus."
+        if row.chosen.get(EXCLUDES_COMPONENTS) == 0:
+            yield (
+                f"{name} did better on development data without Turney's rule that a bigram is unlike its "
+                "own words, and is scored without it."
+            )
+
+
+def _notes(task: TaskResults, group: str) -> list[str]:
+    rows = task.groups[group]
     counts = ", ".join(f"{count:,} {name}" for name, count in task.counts.items())
     notes = [
         *task.notes,
-        f"Items: {counts}. Scores are × 100, on the {split} split; covered items have no unknown word.",
+        f"Items: {counts}. Scores are × 100, on the test split; covered items have no unknown word.",
     ]
     if task.kind == "choice":
         notes.append("Wrong choices may be unknown even there. An unknown word scores 0, and a tie is wrong.")
-    if task.find(MRR, "other", split):
+    if task.find(MRR, "other"):
         notes.append("Other items have a target that is not a word of the phrase.")
     if task.kind in ("words", "phrases", "choice") and task.candidates < max(
         task.sizes if task.kind == "phrases" else [MAIN_CANDIDATES]
     ):
         notes.append(f"The corpus gives only {task.candidates:,} candidates.")
+    if group == "ablation":
+        notes.append("The published figures are from the paper's development split.")
+    notes += _training_notes(task, rows)
     return notes + [f"{row} is not run: {task.skipped[row]}." for row in rows if row in task.skipped]
 
 
 def task_table(task: TaskResults, group: str = "main") -> Table:
     """Each measure on all items, on the subsets, and as published."""
-    split, rows = (
-        "dev" if group == "ablation" else "test",
-        [row for row in task.groups[group] if row in task.rows],
-    )
+    rows = [row for row in task.groups[group] if row in task.rows]
     columns = ["model", "objective", "vectors"]
     lines = [
         cells(row, task.rows[row].objective, "tuned" if task.rows[row].tunes_words else "fixed")
@@ -104,7 +120,7 @@ def task_table(task: TaskResults, group: str = "main") -> Table:
             line.append(cell)
 
     for measure in task.measures:
-        if not (whole := task.find(measure, split=split)):
+        if not (whole := task.find(measure)):
             continue
         scores = [whole.rows[row] for row in rows]
         best = max((score.value for score in scores if score.value is not None), default=None)
@@ -120,7 +136,7 @@ def task_table(task: TaskResults, group: str = "main") -> Table:
         )
         if not is_wide:
             add(f"{prefix}95% interval", cells(*spans))
-        for part in (task.find(measure, "covered", split), task.find(measure, "other", split)):
+        for part in (task.find(measure, "covered"), task.find(measure, "other")):
             if part:
                 add(f"{prefix}{part.subset} ({part.items:,})", [figure(part.rows[row].value) for row in rows])
         published = [PUBLISHED.get((task.name, measure, row)) for row in rows]
@@ -130,12 +146,7 @@ def task_table(task: TaskResults, group: str = "main") -> Table:
         (task.name, task.title) if group == "main" else (f"{task.name}-{group}", _STUDY_TITLES[group])
     )
     return Table(
-        f"supervised-{name}",
-        title,
-        columns,
-        [Group("", lines)],
-        _notes(task, task.groups[group], split),
-        text_columns=3,
+        f"supervised-{name}", title, columns, [Group("", lines)], _notes(task, group), text_columns=3
     )
 
 
@@ -204,7 +215,12 @@ def choice_table(tasks: Sequence[TaskResults]) -> Table | None:
         if row.chosen
     ]
     columns, title = ["task", "model", "chosen", "development score"], "Settings chosen on development data"
-    return Table("supervised-settings", title, columns, [Group("", rows)], text_columns=3) if rows else None
+    note = "Each development score is the best of those tried, so it flatters its row."
+    return (
+        Table("supervised-settings", title, columns, [Group("", rows)], [note], text_columns=3)
+        if rows
+        else None
+    )
 
 
 def count_table(tasks: Sequence[TaskResults]) -> Table | None:

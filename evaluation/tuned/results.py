@@ -36,6 +36,7 @@ class Fitted(BaseModel, frozen=True):
     chosen: dict[str, float] = {}
     development: float | None = None
     examples_per_ms: float | None = None
+    corpus_phrases: int | None = None  # how many it read, with repeats
 
 
 class Measured(BaseModel, frozen=True):
@@ -56,6 +57,7 @@ class TaskResults(BaseModel, frozen=True):
     dropped: dict[str, int] = {}
     notes: list[str] = []
     candidates: int = 0  # how many there are to rank against
+    corpus_phrases: int = 0  # how many the corpus has for training
     sizes: list[int] = []
     groups: dict[str, list[str]] = {}  # the rows of the main table and of each study
     rows: dict[str, Fitted] = {}
@@ -73,9 +75,9 @@ class TaskResults(BaseModel, frozen=True):
         ]
         return [MAIN_MEASURES[self.kind], *largest]
 
-    def find(self, measure: str, subset: Subset = "all", split: str = "test") -> Measured | None:
+    def find(self, measure: str, subset: Subset = "all") -> Measured | None:
         return next(
-            (m for m in self.measured if (m.measure, m.subset, m.split) == (measure, subset, split)), None
+            (m for m in self.measured if (m.measure, m.subset, m.split) == (measure, subset, "test")), None
         )
 
 

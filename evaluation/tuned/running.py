@@ -12,6 +12,7 @@ from phrasemill.evaluation.tuned.scoring import judge
 from phrasemill.model.folder import SavedModel, save_model
 from phrasemill.records.tasks import TUNED_TASKS
 from phrasemill.settings.supervised import MAIN_CANDIDATES, tuned_name
+from phrasemill.training.batches.phrases import training_phrase_count
 from phrasemill.training.supervised.coding import CodedTask
 from phrasemill.training.supervised.experiment import Experiment
 from phrasemill.training.supervised.pairs import read_pairs, training_data
@@ -42,11 +43,9 @@ def run_rows(heading: TaskResults, stored: Dataset, setup: Setup, model_folder: 
     experiment = Experiment(pairs, training_data(stored), setup, development_score)
     is_own = name not in TUNED_TASKS
     extra_sizes = setup.chosen.candidates if pairs.kind in ("words", "phrases") else []
-    sizes = {"test": sorted({MAIN_CANDIDATES, *extra_sizes})}
-    if "dev" in pairs.splits:
-        sizes["dev"] = [size for size in sizes["test"] if size <= MAIN_CANDIDATES]
+    sizes = sorted({MAIN_CANDIDATES, *extra_sizes})
 
-    found: dict[str, dict[str, dict[str, Floats]]] = {split: {} for split in sizes}
+    found: dict[str, dict[str, Floats]] = {}
     fitted, skipped, saved_row, best = {}, {}, None, -1e9
     for row_name, row in {key: row for group in groups.values() for key, row in group.items()}.items():
         try:
@@ -56,10 +55,7 @@ def run_rows(heading: TaskResults, stored: Dataset, setup: Setup, model_folder: 
             print(f"{name}: {row_name} is not run: {reason}", file=sys.stderr)
             continue
         task = tuned.task or experiment.task
-        for split, own_sizes in sizes.items():
-            found[split][row_name] = outcomes(
-                tuned.scorer, task, task.parts[split], task.parts["train"], own_sizes
-            )
+        found[row_name] = outcomes(tuned.scorer, task, task.parts["test"], task.parts["train"], sizes)
         fitted[row_name] = Fitted(
             model=row.model,
             objective=row.objective,
@@ -68,6 +64,7 @@ def run_rows(heading: TaskResults, stored: Dataset, setup: Setup, model_folder: 
             chosen=tuned.chosen,
             development=tuned.development,
             examples_per_ms=tuned.examples_per_ms if row_name in groups.get("speed", ()) else None,
+            corpus_phrases=tuned.corpus_phrases,
         )
         if tuned.chosen:
             choice = ", ".join(f"{key} {value:g}" for key, value in tuned.chosen.items())
@@ -90,12 +87,11 @@ def run_rows(heading: TaskResults, stored: Dataset, setup: Setup, model_folder: 
         dropped=dict(pairs.dropped),
         notes=pairs.notes,
         candidates=len(experiment.task.candidates),
-        sizes=sizes["test"],
+        corpus_phrases=training_phrase_count(experiment.corpus),
+        sizes=sizes,
         groups={group: list(rows) for group, rows in groups.items()},
         rows=fitted,
         skipped=skipped,
-        measured=[
-            m for split in sizes for m in judge(experiment.task, split, pairs.splits[split], found[split])
-        ],
+        measured=list(judge(experiment.task, "test", pairs.splits["test"], found)),
         saved_row=saved_row,
     )

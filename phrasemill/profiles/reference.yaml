@@ -7,7 +7,7 @@ corpus:
     sources.tsv, reuters*]
 parser:
   models: fast
-phrase_models: [fct-lm, sum-lm]
+phrase_models: [fct-lm, sum-lm, fct-hs, sum-hs]
 count_models: [dual-space]
 extra_dimensions: [50, 200]
 controls: [cphrase-random]
@@ -28,8 +28,9 @@ supervised:
   rows: [sum, sum-tuned, weighted-sum, rnn-50-fixed, rnn-50, rnn-200-fixed, rnn-200, rae, fct-fixed, fct, fct-lm,
     fct-pipeline, fct-joint, tree-fct-tuned]
   studies: [tags-only, initialisation, ablation, accurate-subset, dimensions, speed]
-  epochs: [2, 5]
-  joint_weights: [0.01, 0.1]
+  epochs: [1, 2, 3, 4, 5]
+  joint_weights: [0.01]
+  whole_corpus: [ppdb]
   corpus_phrases: 200000
 evaluation:
   extra_rows: [sif, finished, pv-dbow, plf]

@@ -7,6 +7,8 @@ from typing import Literal
 from phrasemill.text.features import TEMPLATES
 
 CONTROL = "sum-random"
+EXCLUDES_COMPONENTS = "excludes components"
+"""Among the settings that Dual Space chooses: 1 or 0."""
 _LARGEST_RNN = 200
 
 

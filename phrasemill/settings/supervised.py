@@ -37,7 +37,9 @@ class ExperimentSettings(Section):
         min_length=1,
         description="the rates to try; each row takes its best on development data",
     )
-    epochs: list[PositiveInt] = Field([3], min_length=1, description="the numbers of epochs to try")
+    epochs: list[PositiveInt] = Field(
+        [1, 2, 3], min_length=1, description="the epochs after which a row may stop; it may also not train"
+    )
     joint_weights: list[PositiveFloat] = Field(
         [0.01], min_length=1, description="ratios to try of the language model's rate to the task's"
     )
@@ -47,6 +49,9 @@ class ExperimentSettings(Section):
     negatives: int = Field(15, ge=1, le=1000, description="noise items for each pair of a ranking task")
     corpus_phrases: PositiveInt | None = Field(
         20_000, description="corpus phrases that fct-joint and rae train on; null is all, in each epoch"
+    )
+    whole_corpus: list[str] = Field(
+        [], description="tasks on which fct-joint reads all phrases in each epoch, whatever corpus_phrases is"
     )
 
 
@@ -86,6 +91,8 @@ class SupervisedSettings(ExperimentSettings, TaskSettings):
         saved = [name for name, row in MAIN_ROWS.items() if row.can_be_saved and row.objective != "pipeline"]
         if self.pairs and not set(saved) & set(self.rows):
             raise ValueError(f"pairs needs one of {', '.join(saved)} in rows, for a model")
+        if unknown := set(self.whole_corpus) - {*TUNED_TASKS, *self.pairs}:
+            raise ValueError(f"whole_corpus has {min(unknown)}, which is neither a task nor in pairs")
         if self.ppdb_pack and "ppdb-ngram" not in self.tasks:
             raise ValueError("ppdb_pack needs ppdb-ngram in tasks")
         return self

@@ -8,7 +8,7 @@ from phrasemill.records.rows import STUDIES
 from phrasemill.text.features import ABSENT, TEMPLATES, Phrases, describe_feature, feature_keys, tag_codes
 from phrasemill.training.supervised.models.fct import FctComposer, FeatureIndex
 from phrasemill.training.supervised.models.rae import Rae
-from phrasemill.training.supervised.models.rnn import RnnComposer
+from phrasemill.training.supervised.models.rnn import GAIN, RnnComposer
 from phrasemill.training.supervised.models.tree_fct import TreeComposer
 from tests.model.toy import tensors_of
 from tests.supervised.toy import CLUSTERS, VOCABULARY, WORDS, fct_of, tagged, task_of
@@ -152,12 +152,12 @@ def test_the_pipeline_starts_as_the_language_model():
         np.testing.assert_allclose(after[key], weights + (key in index.keys), atol=1e-6)
 
 
-def test_the_rnn_starts_near_the_mean_with_a_matrix_for_each_tag_pair():
+def test_the_rnn_starts_near_the_sum_with_a_matrix_for_each_tag_pair():
     task = task_of("words", [("red car", "bus"), ("old bus", "car"), ("town car", "bus")])
     model = RnnComposer(VECTORS, task.phrases, task.in_training, 0)
     assert len(model.weights) == 3 * (2 * 37 + 1)  # JJ NN, NN NN, and the one for unseen pairs
     (vector,) = model.encode(task.parts["test"].items[:1, 0])
-    np.testing.assert_allclose(vector, np.tanh((VECTORS[2] + VECTORS[4]) / 2), atol=0.01)
+    np.testing.assert_allclose(vector, np.tanh(GAIN * (VECTORS[2] + VECTORS[4])), atol=0.01)
 
 
 @torch.no_grad()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -111,7 +113,7 @@ def test_folds_cover_the_training_split_and_never_train_on_what_they_score():
     assert not any(np.isin(fold.development.items[:, 0], items[fold.training]).any() for fold in folds)
 
 
-def test_dual_space_is_a_geometric_mean_and_never_picks_a_component():
+def test_dual_space_is_a_geometric_mean_and_picks_a_component_only_if_allowed():
     task = task_of("words", [("red car", word) for word in ("bus", "car", "town", "zzq")])
     domain = np.float32(np.pad(VECTORS, ((0, 1), (0, 0))))
     function = np.float32([[1, 0]] * 6 + [[0.6, 0.8], [1, 0], [0, 0]])
@@ -119,6 +121,8 @@ def test_dual_space_is_a_geometric_mean_and_never_picks_a_component():
     bus = (np.cos(np.radians(40)) * np.cos(np.radians(30)) * 0.6) ** (1 / 3)
     assert scorer.similarity(*items.T) == pytest.approx([bus, 0, 0, 0])
     assert next(scorer.similarities(items[:, 0], items[:, 1])) == pytest.approx([bus, 0, 0, 0])
+    scorer, car = replace(scorer, excludes_components=False), np.cos(np.radians(70)) ** (1 / 3)
+    assert scorer.similarity(*items.T) == pytest.approx([bus, car, 0, 0])
 
 
 def test_nouns_give_the_domain_and_verbs_the_function():

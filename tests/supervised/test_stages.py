@@ -24,6 +24,7 @@ from phrasemill.pipeline.common_phrases import common_phrases
 from phrasemill.records import rows
 from phrasemill.settings.profiles import profile_settings
 from phrasemill.training.supervised.experiment import Experiment
+from phrasemill.training.supervised.models import joint
 from phrasemill.training.supervised.pairs import (
     Pairs,
     Record,
@@ -56,6 +57,7 @@ SETTINGS = [
     "supervised.rows=[sum,sum-tuned,weighted-sum,rnn-50,rae,fct-fixed,fct,fct-lm,fct-pipeline,fct-joint,"
     "tree-fct-tuned]",
     "tree_fct.subsample=0",
+    "evaluation.extra_rows=[]",
     f"supervised.studies=[{','.join(rows.STUDY_NAMES)}]",
     "supervised.learning_rates=[0.05,1.0e+30]",
     "supervised.epochs=[1,30]",
@@ -170,16 +172,52 @@ def test_test_records_choose_nothing(workspace, beside):
         assert (row.chosen, row.development) == (first.rows[name].chosen, first.rows[name].development)
 
 
+def experiment_on(workspace, task, *assignments, measure=development_score):
+    """Call it in the workspace."""
+    settings = profile_settings("quick-start", [], [*SETTINGS, *assignments])
+    stored = open_pairs(workspace.folder / layout.PAIRS / task)
+    return Experiment(read_pairs(stored), training_data(stored), setup_of(settings), measure)
+
+
+@pytest.mark.parametrize("task", ["ppdb", "turney"], ids=["a split", "folds"])
+@pytest.mark.parametrize("best", [0, 2])
+def test_a_row_ends_with_the_weights_of_its_best_epoch(workspace, task, best):
+    def fitted(epochs, peak):
+        asked = iter([*epochs, 0] if task == "turney" else [0, *epochs])
+        chosen = [f"supervised.epochs={epochs}", "supervised.learning_rates=[0.05]"]
+        experiment = experiment_on(workspace, task, *chosen, measure=lambda *_: -abs(next(asked) - peak))
+        return experiment.run(rows.MAIN_ROWS["fct"]), experiment
+
+    with chdir(workspace.folder):
+        tuned, experiment = fitted([1, 2, 3], best)
+        expected = fitted([2], 2)[0] if best else experiment.run(rows.MAIN_ROWS["sum"])
+    assert tuned.chosen["epochs"] == best
+    pairs = experiment.task.parts["test"].items[:, :2].T
+    np.testing.assert_array_equal(tuned.scorer.score(*pairs), expected.scorer.score(*pairs))
+
+
+def test_only_test_records_are_scored(workspace):
+    assert {found.split for task in workspace.results.values() for found in task.measured} == {"test"}
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_joint_training_reads_what_it_reports(workspace, is_whole):
+    chosen = ["supervised.epochs=[3]", f"supervised.whole_corpus=[{'ppdb' if is_whole else 'turney'}]"]
+    spy = mock.patch.object(joint, "train_contrastively", wraps=joint.train_contrastively)
+    with chdir(workspace.folder), spy as step:
+        experiment = experiment_on(workspace, "ppdb", *chosen)
+        tuned = experiment.run(rows.MAIN_ROWS["fct-joint"])
+    read = sum(len(call.args[2].word_offsets) - 1 for call in step.call_args_list)
+    assert tuned.corpus_phrases == (3 * experiment.corpus_size() if is_whole else 500)
+    assert read == pytest.approx(tuned.corpus_phrases, abs=1)
+
+
 @pytest.mark.parametrize(("weight", "is_same"), [(1e-12, True), (0.5, False)])
-def test_joint_training_adds_the_language_model_and_nothing_else(workspace, beside, weight, is_same):
-    settings = profile_settings("quick-start", [], [*SETTINGS, f"supervised.joint_weights=[{weight:.12f}]"])
-    stored = open_pairs(workspace.folder / layout.PAIRS / "ppdb")
-    with chdir(beside):
-        experiment = Experiment(
-            read_pairs(stored), training_data(stored), setup_of(settings), development_score
-        )
-        alone, joint = (experiment.run(rows.MAIN_ROWS[name]).model.tensors() for name in ("fct", "fct-joint"))
-    assert np.allclose(alone["input"], joint["input"], atol=1e-4) == is_same
+def test_joint_training_adds_the_language_model_and_nothing_else(workspace, weight, is_same):
+    with chdir(workspace.folder):
+        experiment = experiment_on(workspace, "ppdb", f"supervised.joint_weights=[{weight:.12f}]")
+        alone, both = (experiment.run(rows.MAIN_ROWS[name]).model.tensors() for name in ("fct", "fct-joint"))
+    assert np.allclose(alone["input"], both["input"], atol=1e-4) == is_same
 
 
 def test_the_users_pairs_make_a_model_that_loads(workspace):
@@ -210,7 +248,7 @@ def test_the_users_pairs_make_a_model_that_loads(workspace):
 def test_the_tables_show_the_control_the_subsets_and_the_published_figures(workspace):
     tasks = list(workspace.results.values())
     table = as_markdown(fct_tables.task_table(workspace.results["ppdb"]))
-    assert all(text in table for text in ("| sum-random |", "covered (30)", "46.99"))
+    assert all(text in table for text in ("| sum-random |", "covered (30)", "46.99", "rae read 500 phrases"))
     assert "semeval is not run" in as_markdown(fct_tables.summary_table(tasks))
     assert set(fct_tables.headline_scores(tasks)["fct"]) >= {"ppdb", "turney5", "turney10", "mine"}
     assert "76.82" in as_markdown(fct_tables.task_table(workspace.results["ppdb-ngram"], "ablation"))
@@ -248,6 +286,7 @@ def test_pairs_of_unknown_words_make_no_model(workspace, beside):
         ("supervised.pairs.ppdb=a.csv", "kept for a built-in task"),
         ("supervised.pairs.A/b=a.csv", "must be lower-case"),
         ("supervised.ppdb_pack=a.gz", "needs ppdb-ngram in tasks"),
+        ("supervised.whole_corpus=[pbdb]", "neither a task nor in pairs"),
         ("extra_dimensions=[300]", "must not repeat"),
     ],
 )

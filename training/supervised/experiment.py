@@ -1,7 +1,6 @@
 """What every row of one task is made from. Nothing passes between tasks."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -19,7 +18,15 @@ from phrasemill.training.supervised.composer import Composer
 from phrasemill.training.supervised.pairs import Pairs
 from phrasemill.training.supervised.setup import Setup
 from phrasemill.training.supervised.trainer import PairTrainer
-from phrasemill.training.supervised.tuning import Choice, Measure, NotRunError, Tuned, Tuner, make_folds
+from phrasemill.training.supervised.tuning import (
+    Choice,
+    Measure,
+    NewModel,
+    NotRunError,
+    Tuned,
+    Tuner,
+    make_folds,
+)
 from phrasemill.workspace import layout
 
 # The paper's accurate subset, PPDB's L pack, has 24,279 of its 148,838 training pairs.
@@ -28,11 +35,11 @@ _ACCURATE_SHARE = 24_279 / 148_838
 
 class Experiment:
     def __init__(self, pairs: Pairs, training_split: Dataset, setup: Setup, measure: Measure) -> None:
-        self.pairs, self.setup = pairs, setup
+        self.name, self.pairs, self.setup = training_split.folder.name, pairs, setup
         self.start = read_model(layout.WEIGHTS / setup.word_model)
         self.task = code_task(pairs, self.start.vocabulary)
         folds = make_folds(self.task, setup.chosen.folds)
-        self.tuner = Tuner(self.task, training_split, folds, setup.seed, measure)
+        self.tuner = Tuner(self.task, training_split, folds, setup.seed, measure, setup.chosen.epochs)
         self.clusters = (
             open_dataset(layout.CLUSTERS, schemas.CLUSTERS).read(["cluster"])["cluster"].to_numpy()
         )
@@ -66,11 +73,11 @@ class Experiment:
             return self.random_vectors(len(self.start.vocabulary))
         return unit_rows(self.start_of(row).tensors["input"])
 
-    def corpus_phrases(self, epochs: float) -> float:
-        """How many a row reads in all."""
+    def corpus_size(self) -> int:
+        """Its training phrases."""
         if not (count := training_phrase_count(self.corpus)):
             raise NotRunError("the corpus has no phrases to train on")
-        return self.setup.chosen.corpus_phrases or count * epochs
+        return count
 
     def trainer(self, row: Row, model: Composer, numbers: Integers, rate: float) -> PairTrainer:
         """For those of the numbered training records that the row can use."""
@@ -82,10 +89,10 @@ class Experiment:
         usable = numbers[is_usable[numbers]]
         return PairTrainer(model, self._examples, usable, rate, row.tunes_words, row.tunes_weights)
 
-    def train(self, row: Row, new_model: Callable[[], Composer]) -> Tuned:
-        """At the rate and for the epochs that do best on development data."""
+    def train(self, row: Row, new_model: NewModel) -> Tuned:
+        """At the rate and for the epochs that do best on development data, which may be none."""
         return self.tuner.tune(
-            lambda numbers, choice: self.trainer(row, new_model(), numbers, choice["rate"]),
+            new_model,
+            lambda model, numbers, choice: self.trainer(row, model, numbers, choice["rate"]),
             [{"rate": rate} for rate in self.setup.chosen.learning_rates],
-            self.setup.chosen.epochs,
         )

@@ -1,8 +1,9 @@
 """A composer and its examples, as the training loop takes them."""
 
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -42,13 +43,28 @@ class PairTrainer:
     examples_per_call: int = 512
     rate_setting: str = "supervised.learning_rates"
 
+    _seconds: float = field(default=0.0, init=False)
+    _steps: int = field(default=0, init=False)
+
+    @property
+    def examples_per_ms(self) -> float:
+        """Of CPU time, with the drawing of noise."""
+        return self._steps / (1000 * self._seconds)
+
+    def compile(self) -> None:
+        """So that `examples_per_ms` does not count it."""
+        self.model.learn(self.records.batch(slice(0), np.random.default_rng(0)), 0.0)
+
     def examples(self, table: pa.Table, rng: np.random.Generator) -> Epoch:
         numbers = table["number"].to_numpy()
         return Epoch(self.records.take(rng.permutation(numbers[np.isin(numbers, self.chosen)])), rng)
 
     def step(self, examples: Epoch, part: slice, progress: float) -> Outcome:
+        started = time.process_time()
         batch = examples.examples.batch(part, examples.rng)
         outcome = self.model.learn(batch, self.rate, self.tunes_words, self.tunes_weights)
+        self._seconds += time.process_time() - started
+        self._steps += len(batch.items)
         if self.between and not math.isfinite(self.between(len(batch.items) / len(self.chosen))):
             return outcome._replace(loss=math.nan)
         return outcome

@@ -1,7 +1,6 @@
 """Training a row on a task, with its settings chosen on development data. No test record comes here."""
 
 import io
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass, field
@@ -20,12 +19,14 @@ from phrasemill.training.supervised.scorers import Scorer, VectorScorer
 from phrasemill.training.supervised.trainer import PairTrainer
 
 _FOLDS = 5
+_DIVERGED = "training diverged at every rate; add a lower one to supervised.learning_rates"
 
 Choice = dict[str, float]
 Measure = Callable[[Scorer, CodedTask, Part, Part], float]
 """The score on a part of a task, given the part that was trained on."""
-MakeTrainer = Callable[[Integers, Choice], PairTrainer]
-"""A new model's trainer, from the numbers of its training records and its settings."""
+NewModel = Callable[[], Composer]
+MakeTrainer = Callable[[Composer, Integers, Choice], PairTrainer]
+"""From a model, the numbers of its training records and its settings."""
 
 
 class NotRunError(Exception):
@@ -46,6 +47,7 @@ class Tuned:
     examples_per_ms: float | None = None
     task: CodedTask | None = None  # for a scorer with a vocabulary of its own
     has_dimension: bool = True
+    corpus_phrases: int | None = None  # how many it read, with repeats
 
 
 def make_folds(task: CodedTask, count: int) -> list[Fold]:
@@ -58,8 +60,22 @@ def make_folds(task: CodedTask, count: int) -> list[Fold]:
     return [Fold(numbers[homes != fold], train.take(numbers[homes == fold])) for fold in range(count)]
 
 
-def _trained_scorer(model: Composer) -> VectorScorer:
-    return VectorScorer(model.encode, is_trained=True)
+class _Trial(NamedTuple):
+    score: float
+    choice: Choice
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        """Of equal scores, the shorter training wins."""
+        return self.score, -self.choice["epochs"]
+
+    def tuned(self, model: Composer, speed: float | None = None) -> Tuned:
+        development = self.score if np.isfinite(self.score) else None
+        return Tuned(_scorer(model, self.choice["epochs"]), self.choice, development, model, speed)
+
+
+def _scorer(model: Composer, epochs: float) -> VectorScorer:
+    return VectorScorer(model.encode, is_trained=epochs > 0)
 
 
 @dataclass(frozen=True)
@@ -69,6 +85,7 @@ class Tuner:
     folds: Sequence[Fold]
     seed: int
     measure: Measure
+    epochs: Sequence[int]  # after which a row may stop
 
     def _score(self, scorer: Scorer, fold: Fold) -> float:
         return self.measure(scorer, self.task, fold.development, self.task.parts["train"].take(fold.training))
@@ -81,6 +98,7 @@ class Tuner:
         """Train on to each number of epochs in turn. Ends early if training diverges."""
         if not len(trainer.chosen):
             raise NotRunError("no training pair has known words on both sides")
+        trainer.compile()
         for epoch in range(1, max(epochs) + 1):
             settings = TrainingSettings(seed=(self.seed << 10 | epoch) % 2**32)
             try:
@@ -94,35 +112,53 @@ class Tuner:
             if epoch in epochs:
                 yield epoch
 
-    def _ranked(
-        self, make: MakeTrainer, grid: Sequence[Choice], epochs: Sequence[int]
-    ) -> list[tuple[float, Choice]]:
-        """Each choice's mean development score, best first. Of equals, the shorter training wins."""
-        scored = []
-        for choice in grid:
-            scores: dict[int, list[float]] = {count: [] for count in sorted(epochs)}
-            for fold in self.folds:
-                trainer = make(fold.training, choice)
-                for count in self._stops(trainer, epochs):
-                    scores[count].append(self._score(_trained_scorer(trainer.model), fold))
-            complete = {count: own for count, own in scores.items() if len(own) == len(self.folds)}
-            scored += [(float(np.mean(own)), choice | {"epochs": count}) for count, own in complete.items()]
-        return sorted(scored, key=lambda entry: (-entry[0], entry[1]["epochs"]))
+    def tune(self, new_model: NewModel, make: MakeTrainer, grid: Sequence[Choice]) -> Tuned:
+        """The best of no training, and of each choice after each number of epochs."""
+        search = self._stop_early if "dev" in self.task.parts else self._cross_validate
+        return search(new_model, make, grid)
 
-    def tune(self, make: MakeTrainer, grid: Sequence[Choice], epochs: Sequence[int]) -> Tuned:
-        """Try each choice at each number of epochs, then train the best on the whole training split."""
-        is_settled = len(grid) == len(epochs) == 1
-        ranked = (
-            [(np.nan, grid[0] | {"epochs": epochs[0]})] if is_settled else self._ranked(make, grid, epochs)
-        )
-        for score, choice in ranked:
-            trainer = make(np.arange(len(self.task.parts["train"].items)), choice)
-            trainer.model.learn(trainer.records.batch(slice(0), np.random.default_rng(0)), 0.0)  # compiles
-            started = time.process_time()
-            if list(self._stops(trainer, [int(choice["epochs"])])):
-                speed = choice["epochs"] * len(trainer.chosen) / (1000 * (time.process_time() - started))
-                scorer = _trained_scorer(trainer.model)
-                if is_settled and "dev" in self.task.parts:
-                    score = self._score(scorer, self.folds[0])
-                return Tuned(scorer, choice, score if np.isfinite(score) else None, trainer.model, speed)
-        raise NotRunError("training diverged at every rate; add a lower one to supervised.learning_rates")
+    def _untrained(self, model: Composer) -> _Trial:
+        return _Trial(self.mean_score(_scorer(model, 0)), {"epochs": 0})
+
+    def _trials(self, trainer: PairTrainer, fold: Fold, choice: Choice) -> Iterator[_Trial]:
+        for count in self._stops(trainer, self.epochs):
+            yield _Trial(self._score(_scorer(trainer.model, count), fold), choice | {"epochs": count})
+
+    def _stop_early(self, new_model: NewModel, make: MakeTrainer, grid: Sequence[Choice]) -> Tuned:
+        """One run for each choice. The best weights that any passes through are kept."""
+        (fold,), kept, speed = self.folds, new_model(), None
+        best = self._untrained(kept)
+        for choice in grid:
+            trainer = make(new_model(), fold.training, choice)
+            for trial in self._trials(trainer, fold, choice):
+                if trial.merit > best.merit:
+                    best = trial
+                    kept.load_state_dict(trainer.model.state_dict())
+                speed = trainer.examples_per_ms
+            del trainer  # before the next one's tables are made
+        if speed is None:
+            raise NotRunError(_DIVERGED)
+        return best.tuned(kept, speed)
+
+    def _cross_validate(self, new_model: NewModel, make: MakeTrainer, grid: Sequence[Choice]) -> Tuned:
+        """One run for each choice and fold, and then one of the best on the whole training split."""
+        trials = []
+        for choice in grid:
+            runs = [
+                list(self._trials(make(new_model(), fold.training, choice), fold, choice))
+                for fold in self.folds
+            ]
+            # A run that diverged is shorter.
+            for stop in zip(*runs, strict=False):
+                trials.append(_Trial(float(np.mean([trial.score for trial in stop])), stop[0].choice))
+        if not trials:
+            raise NotRunError(_DIVERGED)
+        model, everything = new_model(), np.arange(len(self.task.parts["train"].items))
+        untrained = self._untrained(model)
+        for trial in sorted(trials, key=lambda trial: trial.merit, reverse=True):
+            if trial.merit < untrained.merit:
+                break
+            if list(self._stops(make(model, everything, trial.choice), [int(trial.choice["epochs"])])):
+                return trial.tuned(model)
+            model = new_model()
+        return untrained.tuned(model)

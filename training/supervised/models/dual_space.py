@@ -1,7 +1,7 @@
 """Turney's Dual Space, from the two spaces that the `count` stage makes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from phrasemill.model.folder import SavedModel, read_model
 from phrasemill.model.search import scale_to_unit, score_rows
 from phrasemill.model.tensors import Floats
-from phrasemill.records.rows import Row
+from phrasemill.records.rows import EXCLUDES_COMPONENTS, Row
 from phrasemill.text.features import Phrases
 from phrasemill.training.supervised.examples import Items
 from phrasemill.training.supervised.experiment import Experiment
@@ -36,14 +36,16 @@ class DualSpaceScorer:
     domain: Floats
     function: Floats
     phrases: Phrases
+    excludes_components: bool = True
+    """Turney's rule that a bigram is unlike its own words. It suits his questions, and not paraphrases."""
 
     def _words(self, bigrams: Items) -> tuple[Items, Items]:
         starts = self.phrases.offsets[bigrams - (len(self.domain) - 1)]
         return self.phrases.words[starts].astype(np.int32), self.phrases.words[starts + 1].astype(np.int32)
 
-    @staticmethod
-    def _mean(first: Floats, second: Floats, third: Floats, is_component: NDArray[np.bool_]) -> Floats:
-        mean: Floats = np.cbrt(first.clip(0) * second.clip(0) * third.clip(0) * ~is_component)
+    def _mean(self, first: Floats, second: Floats, third: Floats, is_component: NDArray[np.bool_]) -> Floats:
+        is_allowed = ~(is_component & self.excludes_components)
+        mean: Floats = np.cbrt(first.clip(0) * second.clip(0) * third.clip(0) * is_allowed)
         return mean
 
     def similarity(self, firsts: Items, seconds: Items) -> Floats:
@@ -63,20 +65,22 @@ class DualSpaceScorer:
 
 
 def fit(experiment: Experiment, row: Row) -> Tuned:
-    """The factors and the power of one space are chosen, and then those of the other."""
+    """The rule for components is chosen, then the factors and power of one space, then the other's."""
     task = experiment.task
     if not task.is_bigram_to_word:
         raise NotRunError("it is defined for a bigram and a word only")
     spaces = {name: read_model(layout.WEIGHTS / str(row.start) / name) for name in ("domain", "function")}
-    best, chosen = -np.inf, dict.fromkeys(spaces, (_FACTORS[1], 0.0))
-    vectors = {name: dual_space_vectors(space, *chosen[name]) for name, space in spaces.items()}
+    chosen = dict.fromkeys(spaces, (_FACTORS[1], 0.0))
+    domain, function = (dual_space_vectors(space, *chosen[name]) for name, space in spaces.items())
+    rules = (DualSpaceScorer(domain, function, task.phrases, excludes) for excludes in (True, False))
+    best, scorer = -np.inf, max(rules, key=experiment.tuner.mean_score)
     for name, (factors, power) in product(spaces, product(_FACTORS, _POWERS)):
-        tried = vectors | {name: dual_space_vectors(spaces[name], factors, power)}
-        scorer = DualSpaceScorer(tried["domain"], tried["function"], task.phrases)
-        if (score := experiment.tuner.mean_score(scorer)) > best:
-            best, vectors, chosen[name] = score, tried, (factors, power)
+        vectors = dual_space_vectors(spaces[name], factors, power)
+        tried = replace(scorer, domain=vectors) if name == "domain" else replace(scorer, function=vectors)
+        if (score := experiment.tuner.mean_score(tried)) > best:
+            best, scorer, chosen[name] = score, tried, (factors, power)
     choice = {
         f"{name} {key}": value for name in spaces for key, value in zip("kp", chosen[name], strict=True)
     }
-    scorer = DualSpaceScorer(vectors["domain"], vectors["function"], task.phrases)
+    choice[EXCLUDES_COMPONENTS] = int(scorer.excludes_components)
     return Tuned(scorer, choice, best if np.isfinite(best) else None, has_dimension=False)

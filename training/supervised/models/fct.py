@@ -1,6 +1,6 @@
 """FCT, with SUM and Weighted SUM as cases."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -20,7 +20,10 @@ from phrasemill.training.supervised.experiment import Experiment
 from phrasemill.training.supervised.models.joint import LanguageModelSteps
 from phrasemill.training.supervised.scorers import VectorScorer
 from phrasemill.training.supervised.trainer import PairTrainer
-from phrasemill.training.supervised.tuning import Choice, Tuned
+from phrasemill.training.supervised.tuning import Choice, NewModel, Tuned
+
+# The authors' program turns to the corpus after every ten examples. Here it waits for this many phrases too.
+_EXAMPLES_PER_TURN, _PHRASES_PER_TURN = 10, 2048
 
 
 class FeatureIndex:
@@ -93,23 +96,30 @@ def fit(experiment: Experiment, row: Row) -> Tuned:
     return experiment.train(row, new_model)
 
 
-def _train_jointly(experiment: Experiment, row: Row, new_model: Callable[[], FctComposer]) -> Tuned:
-    """As in the paper, it takes the rate and the passes of task-specific training."""
-    setup, alone = experiment.setup, experiment.choice_of(replace(row, objective="task"))
-    epochs = int(alone["epochs"])
-    each_epoch = experiment.corpus_phrases(epochs) / epochs
+def _train_jointly(experiment: Experiment, row: Row, new_model: NewModel) -> Tuned:
+    """As in the paper, it takes the rate of task-specific training, or the lowest if that chose none."""
+    setup, chosen = experiment.setup, experiment.setup.chosen
+    each_epoch: float = experiment.corpus_size()
+    if chosen.corpus_phrases and experiment.name not in chosen.whole_corpus:
+        each_epoch = chosen.corpus_phrases / max(chosen.epochs)
 
-    def make(numbers: Integers, choice: Choice) -> PairTrainer:
-        model, rate = new_model(), choice["joint weight"] * choice["rate"]
+    def make(model: Composer, numbers: Integers, choice: Choice) -> PairTrainer:
+        assert isinstance(model, FctComposer)
         steps = LanguageModelSteps(
             model, experiment.start, experiment.corpus, setup.language_model_negatives, setup.seed
         )
         trainer = experiment.trainer(row, model, numbers, choice["rate"])
-        trainer.between = lambda share: steps.advance(share * each_epoch, rate)
+        trainer.between = lambda share: steps.advance(
+            share * each_epoch, choice["joint weight"] * choice["rate"]
+        )
+        turn = max(_EXAMPLES_PER_TURN, round(_PHRASES_PER_TURN * len(trainer.chosen) / each_epoch))
+        trainer.examples_per_call = min(turn, trainer.examples_per_call)
         return trainer
 
-    grid = [{"rate": alone["rate"], "joint weight": weight} for weight in setup.chosen.joint_weights]
-    return experiment.tuner.tune(make, grid, [epochs])
+    rate = experiment.choice_of(replace(row, objective="task")).get("rate", min(chosen.learning_rates))
+    grid = [{"rate": rate, "joint weight": weight} for weight in chosen.joint_weights]
+    tuned = experiment.tuner.tune(new_model, make, grid)
+    return replace(tuned, corpus_phrases=round(each_epoch * tuned.chosen["epochs"]))
 
 
 def fit_control(experiment: Experiment, _: Row) -> Tuned:

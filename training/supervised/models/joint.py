@@ -1,5 +1,6 @@
 """The language model's share of joint training (FCT-J): corpus phrases between the task's examples."""
 
+from dataclasses import replace
 from itertools import cycle
 from typing import TYPE_CHECKING
 
@@ -11,12 +12,14 @@ from phrasemill.model.folder import SavedModel
 from phrasemill.training.batches.phrases import PHRASE_COLUMNS, PhraseExamples, phrase_examples
 from phrasemill.training.kernels.phrase_step import train_contrastively
 from phrasemill.training.kernels.tables import padded_parameter, padded_rows
-from phrasemill.training.sampling import NoiseSampler
+from phrasemill.training.sampling import NoiseSampler, Reuse
 
 if TYPE_CHECKING:
     from phrasemill.training.supervised.models.fct import FctComposer
 
 _PHRASES_PER_CALL = 2048
+# A phrase's contexts share one set of noise. These steps are too small for the added variance to matter.
+_NOISE_REUSE = Reuse(sets=1, times=10)
 
 
 class LanguageModelSteps:
@@ -43,7 +46,8 @@ class LanguageModelSteps:
         while self._owed >= 1:
             while self._examples is None or self._place == len(self._examples):
                 table = read_table(next(self._paths), PHRASE_COLUMNS)
-                self._examples, self._place = phrase_examples(table, index.clusters, index.keys, self._rng), 0
+                examples = phrase_examples(table, index.clusters, index.keys, self._rng)
+                self._examples, self._place = replace(examples, reuse=_NOISE_REUSE), 0
             count = min(int(self._owed), len(self._examples) - self._place, _PHRASES_PER_CALL)
             batch = self._examples.batch(
                 slice(self._place, self._place + count), self._noise, self._negatives

@@ -16,7 +16,7 @@ from phrasemill.records.rows import Row
 from phrasemill.settings.training import TrainingSettings
 from phrasemill.text.features import Integers, Phrases
 from phrasemill.training import loop
-from phrasemill.training.batches.phrases import training_phrase_count, training_rows
+from phrasemill.training.batches.phrases import training_rows
 from phrasemill.training.loop import Outcome, decayed
 from phrasemill.training.supervised.experiment import Experiment
 from phrasemill.training.supervised.scorers import VectorScorer
@@ -104,7 +104,9 @@ class Rae(nn.Module):
 
 def fit(experiment: Experiment, row: Row) -> Tuned:
     corpus, seed = experiment.corpus, experiment.setup.seed
-    passes = experiment.corpus_phrases(1) / training_phrase_count(corpus)
+    size = experiment.corpus_size()
+    count = experiment.setup.chosen.corpus_phrases or size
+    passes = count / size
     model = Rae(experiment.unit_vectors(row), seed, passes / math.ceil(passes))
     loop.fit(model, corpus, math.ceil(passes), TrainingSettings(seed=seed), row.model)
-    return Tuned(VectorScorer(partial(model.encode, experiment.task.phrases)))
+    return Tuned(VectorScorer(partial(model.encode, experiment.task.phrases)), corpus_phrases=count)

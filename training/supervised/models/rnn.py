@@ -17,6 +17,9 @@ from phrasemill.training.supervised.tuning import Tuned
 MOST_MATRICES = 60
 
 _MATRIX_NOISE = 0.001
+# Of the identity that each child starts with. At Socher's 0.5, unit vectors give a nearly flat softmax, and
+# SGD sharpens it along the few commonest directions, which drown the words themselves.
+GAIN = 4
 
 
 class RnnComposer(Composer):
@@ -37,7 +40,7 @@ class RnnComposer(Composer):
 
         shape = (len(common) + 1, 2 * dimension + 1, dimension)
         matrices = _MATRIX_NOISE * np.random.default_rng(seed).standard_normal(shape, np.float32)
-        matrices[:, :-1] += 0.5 * np.tile(np.eye(dimension, dtype=np.float32), (2, 1))
+        matrices[:, :-1] += GAIN * np.tile(np.eye(dimension, dtype=np.float32), (2, 1))
         matrices[:, -1] = 0
         rows = matrix_of[pairs].reshape(-1, 1)
         super().__init__(vectors, torch.from_numpy(matrices).flatten(end_dim=1), phrases, rows)
