@@ -14,7 +14,6 @@ from phrasemill.model.search import unit_rows
 
 _EPSILON = 0.001
 _CANDIDATES_AT_ONCE = 8192
-_PICKING_COST = 6  # of picking single similarities, against copying whole rows of them
 
 
 def solve(vectors: Vectors, questions: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -23,32 +22,22 @@ def solve(vectors: Vectors, questions: NDArray[np.intp]) -> NDArray[np.intp]:
     asked_units = unit_rows(vectors[asked])
     pairs, pair_of = np.unique(places[:, :2], axis=0, return_inverse=True)
     groups = [np.flatnonzero(pair_of == number) for number in range(len(pairs))]
-    everyone = np.arange(_CANDIDATES_AT_ONCE)
     answers, best = np.full(len(questions), -1), np.zeros(len(questions), np.float32)
     for start in range(0, len(vectors), _CANDIDATES_AT_ONCE):
         similarities = (1 + asked_units @ unit_rows(vectors[start : start + _CANDIDATES_AT_ONCE]).T) / 2
         # With no similarity to itself, a question's `b` or `c` cannot win; `a` is ruled out below.
         here = np.flatnonzero((asked >= start) & (asked < start + _CANDIDATES_AT_ONCE))
         similarities[here, asked[here] - start] = 0
-        highest = similarities.max(axis=0)
         for (a, b), group in zip(pairs, groups, strict=True):
             ratios = similarities[b] / (similarities[a] + _EPSILON)
             if 0 <= asked[a] - start < len(ratios):
                 ratios[asked[a] - start] = 0
-            # Past the commonest words, few could beat any of the group's answers even with the likeliest `c`.
-            hopeful = np.flatnonzero(ratios * highest > best[group].min())
-            if not len(hopeful):
-                continue
-            if len(hopeful) * _PICKING_COST < len(ratios):
-                scores = similarities[np.ix_(places[group, 2], hopeful)]
-                scores *= ratios[hopeful]
-            else:
-                hopeful, scores = everyone[: len(ratios)], similarities[places[group, 2]]
-                scores *= ratios
+            scores = similarities[places[group, 2]]
+            scores *= ratios
             winners = scores.argmax(axis=1)
             top = scores[np.arange(len(group)), winners]
             better = top > best[group]
-            answers[group[better]], best[group[better]] = start + hopeful[winners[better]], top[better]
+            answers[group[better]], best[group[better]] = start + winners[better], top[better]
     return answers
 
 
