@@ -40,6 +40,7 @@ class Score:
     against: dict[str, Difference] = field(default_factory=dict)
     by_extra_seed: dict[int, float] = field(default_factory=dict)
     is_yardstick: bool = False  # trained on other text, so shown for scale and never ranked
+    note: str = ""  # how it was scored, if not as the other rows were
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,8 @@ def _attempts(
         # Of an extra seed, only the value is kept.
         counted = in_split(items[name], task.split) if row.extra_seed is None else []
         covered = sum(not any(map(is_unknown, " ".join(item.texts).split())) for item in counted)
-        yield name, _Attempt(outcome, Score(covered, is_yardstick=row.is_yardstick))
+        note = outcome.note if outcome else ""
+        yield name, _Attempt(outcome, Score(covered, is_yardstick=row.is_yardstick, note=note))
 
 
 def _value(task: Task, outcome: Outcome, kept: NDArray[np.bool_]) -> float | None:

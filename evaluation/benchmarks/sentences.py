@@ -1,13 +1,14 @@
 """Readers of the sentence benchmarks. Their quotes are unbalanced, so no CSV reader may see them."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from phrasemill.evaluation.items import Item
+from phrasemill.evaluation.items import Item, in_split
 from phrasemill.text.brackets import unescape
 
 _SPLITS = ("train", "dev", "test")
-_MSRVID_TEST = ["MSRvid", "2012test"]
+_MSRVID_TEST, _MSRVID_TRAIN = ["MSRvid", "2012test"], ["MSRvid", "2012train"]
 
 
 def _rows(path: Path) -> list[list[str]]:
@@ -31,10 +32,27 @@ def read_sts(pairs: Path, ratings: Path) -> Iterator[Item]:
 
 
 def read_msrvid(*parts: Path) -> Iterator[Item]:
-    """STS Benchmark holds all 750 test pairs of MSRvid 2012, spread over its three files."""
+    """STS Benchmark holds all 750 test pairs of MSRvid 2012, spread over its three files.
+
+    The training pairs are those outside its last file, the test split, that do not repeat a test pair.
+    """
     rows = [row for path in parts for row in _rows(path) if row[1:3] == _MSRVID_TEST]
     for row in sorted(rows, key=lambda row: int(row[3])):
         yield Item(tuple(row[5:7]), float(row[4]))
+    scored = set(map(_wording, rows))
+    for row in (row for path in parts[:-1] for row in _rows(path)):
+        if row[1:3] == _MSRVID_TRAIN and _wording(row) not in scored:
+            yield Item(tuple(row[5:7]), float(row[4]), split="train")
+
+
+def _wording(row: list[str]) -> frozenset[tuple[str, ...]]:
+    return frozenset(tuple(re.findall(r"\w+", text.lower())) for text in row[5:7])
+
+
+def read_onwn2(pairs: Path, ratings: Path, *sts_benchmark: Path) -> Iterator[Item]:
+    """It has no training pairs of its own, so PLF's cues are weighted on MSRvid's."""
+    yield from read_sts(pairs, ratings)
+    yield from in_split(read_msrvid(*sts_benchmark), "train")
 
 
 def read_sts_benchmark(dev: Path, test: Path) -> Iterator[Item]:

@@ -76,6 +76,7 @@ def _notes(tasks: Sequence[TaskScores]) -> list[str]:
     policies = dict.fromkeys(f'"{task.policy.label}": {task.policy.meaning}' for task in tasks)
     notes = [f"Coverage counts the items with no unknown word. Unknown words, {'; '.join(policies)}."]
     notes.append("A row that makes vectors from spelling is scored with them.")
+    notes += [f"On {t.name}, {row} {own.note}." for t in tasks for row, own in t.rows.items() if own.note]
     if any(score.value is None for task in tasks for score in task.rows.values()):
         notes.append("n/a: too few words are known, or every item got the same prediction.")
     if any(0 < task.scored < FEWEST_ITEMS for task in tasks):

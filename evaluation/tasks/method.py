@@ -38,6 +38,7 @@ class Outcome(NamedTuple):
 
     predicted: Floats
     gold: Floats
+    note: str = ""  # for the table, if this row is not scored as the others are; it follows the row's name
 
 
 class Measure(NamedTuple):

@@ -34,4 +34,5 @@ supervised:
   corpus_phrases: 200000
 evaluation:
   extra_rows: [sif, finished, pv-dbow, plf]
+  plf_words: 25000000
   neighbours_of: [neural, network, neural network]

@@ -36,6 +36,7 @@ _WORD_SPEARMAN = "evaluation.tasks.similarity:WORD_SPEARMAN"
 _WORD_PEARSON = "evaluation.tasks.similarity:WORD_PEARSON"
 _TEXT_SPEARMAN = "evaluation.tasks.similarity:TEXT_SPEARMAN"
 _TEXT_PEARSON = "evaluation.tasks.similarity:TEXT_PEARSON"
+_WITH_CUES = "evaluation.tasks.cues:TEXT_PEARSON_WITH_CUES"
 _CATEGORIES = "evaluation.tasks.categories:CATEGORIES"
 _ANALOGIES = "evaluation.tasks.analogies:ANALOGIES"
 _FIVE_CHOICES = "evaluation.tasks.phrases:FIVE_CHOICES"
@@ -48,6 +49,7 @@ _SENTIMENT = "evaluation.tasks.classifiers:SENTIMENT"
 _SPLITS = ("train", "dev", "test")
 _SICK_FILES = [f"sick/SICK_{part}.txt" for part in ("train", "trial", "test_annotated")]
 _STSB_FILES = [f"stsbenchmark/sts-{split}.csv" for split in _SPLITS]
+_ONWN2_FILES = [f"sts2013/STS.{part}.OnWN.txt" for part in ("input", "gs")]
 _PPDB_FILES = [f"ppdb_b2u/ppdb.xxl.b2u.{split}" for split in _SPLITS]
 _SEMEVAL_FILES = ["semeval2013/en.trainSet", "semeval2013/en.testSet"]
 _TURNEY_FILES = ["turney2012/jair.train", "turney2012/jair.test"]
@@ -77,7 +79,7 @@ _SICK = Source("sick", "evaluation.benchmarks.sentences:read_sick", *_SICK_FILES
 _SICK_DEV = Source("sick-dev", "evaluation.benchmarks.sentences:read_sick_development", *_SICK_FILES[:2])
 _MSRVID = Source("msrvid", "evaluation.benchmarks.sentences:read_msrvid", *_STSB_FILES)
 _ONWN1 = Source("onwn1", _read_sts, *(f"sts2012/STS.{part}.surprise.OnWN.txt" for part in ("input", "gs")))
-_ONWN2 = Source("onwn2", _read_sts, *(f"sts2013/STS.{part}.OnWN.txt" for part in ("input", "gs")))
+_ONWN2 = Source("onwn2", "evaluation.benchmarks.sentences:read_onwn2", *_ONWN2_FILES, *_STSB_FILES)
 _SST = Source(
     "sst", "evaluation.benchmarks.sentences:read_sst", *(f"sst/stsa.binary.{split}" for split in _SPLITS)
 )
@@ -99,9 +101,9 @@ TASKS = {
     "ppdb": Task("PPDB, bigram to word", _PPDB, "phrase", _RANKS),
     "sick-r": Task("SICK relatedness", _SICK, "sentence", _TEXT_PEARSON),
     "sick-e": Task("SICK entailment", _SICK, "sentence", _ENTAILMENT),
-    "msrvid": Task("STS 2012 video descriptions", _MSRVID, "sentence", _TEXT_PEARSON),
+    "msrvid": Task("STS 2012 video descriptions", _MSRVID, "sentence", _WITH_CUES),
     "onwn1": Task("STS 2012 glosses", _ONWN1, "sentence", _TEXT_PEARSON),
-    "onwn2": Task("STS 2013 glosses", _ONWN2, "sentence", _TEXT_PEARSON),
+    "onwn2": Task("STS 2013 glosses", _ONWN2, "sentence", _WITH_CUES),
     "sst": Task("Stanford Sentiment Treebank, binary", _SST, "sentence", _SENTIMENT),
     "stsb": Task("STS Benchmark, test split", _STSB, "sentence", _TEXT_PEARSON),
     "men-dev": Task("MEN, development split", _MEN, "word", _WORD_SPEARMAN, "dev"),

@@ -92,6 +92,12 @@ def test_msrvid_is_gathered_from_sts_benchmark_and_kept_out_of_its_development_s
     assert in_split(sentences.read_sts_benchmark(dev, test), "dev") == [Item(("D", 'E"'), 2, split="dev")]
 
 
+def test_no_training_pair_of_msrvid_is_scored_anywhere(saved):
+    train = saved(b"c\tMSRvid\t2012train\t1\t1.0\ta dog\tA cat.\nc\tMSRvid\t2012train\t2\t2.0\tA cat\tB\n")
+    test = saved(b"c\tMSRvid\t2012test\t1\t3.0\tA cat\tA dog.\nc\tMSRvid\t2012train\t3\t4.0\tH\tI\n")
+    assert in_split(sentences.read_msrvid(train, test), "train") == [Item(("A cat", "B"), 2, split="train")]
+
+
 def test_treebank_escapes_are_undone_in_sentiment_sentences(saved):
     (item,) = sentences.read_sst(saved(b""), saved(b""), saved(b"1 -lrb- a -rrb- `` 3\\/4 '' hit\n"))
     assert item == Item(('( a ) " 3/4 " hit',), label="positive")
@@ -113,7 +119,7 @@ def test_the_real_sets_have_their_published_sizes_and_splits(real_data, monkeypa
     assert {name: len(in_split(rows, "test")) for name, rows in items.items()} == {
         **{"men": 1000, "wss": 203, "wsr": 252, "rg": 65, "ap": 402, "esslli": 44, "an": 8869, "simlex": 999},
         **{"sick": 4927, "msrvid": 750, "onwn1": 750, "onwn2": 561, "sst": 1821, "stsb": 1379},
-        **{"bird": 3345, "turney": 432, "semeval": 7490, "ppdb": 500, "sick-dev": 0},
+        **{"bird": 3345, "turney": 432, "semeval": 7490, "ppdb": 500, "sick-dev": 0, "turney-dev": 0},
     }
     assert [len(in_split(items[name], "dev")) for name in ("sick-dev", "sst", "ppdb")] == [5000, 872, 500]
     assert sorted(Counter(item.label for item in items["esslli"]).values()) == [4, 5, 7, 7, 8, 13]
@@ -123,4 +129,6 @@ def test_the_real_sets_have_their_published_sizes_and_splits(real_data, monkeypa
     official = words.read_word_pairs(folder / "men/natural_form.test")
     assert sorted(in_split(items["men"], "test")) == sorted(official)
     parts = [folder / f"sts2012/STS.{part}.MSRvid.txt" for part in ("input", "gs")]
-    assert items["msrvid"] == list(sentences.read_sts(*parts))
+    assert in_split(items["msrvid"], "test") == list(sentences.read_sts(*parts))
+    assert in_split(items["onwn2"], "train") == (training := in_split(items["msrvid"], "train"))
+    assert len(training) == 609

@@ -2,6 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.linear_model import LinearRegression
 
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import publish_dataset, write_shard
@@ -9,6 +10,11 @@ from phrasemill.evaluation.baselines.plf.composition import LexicalFunctions
 from phrasemill.evaluation.baselines.plf.corpus import training_relations
 from phrasemill.evaluation.baselines.plf.relations import Role, applications, find_relations
 from phrasemill.evaluation.baselines.plf.space import Space, build_space, positive_pmi
+from phrasemill.evaluation.items import Benchmarks, Item
+from phrasemill.evaluation.report.score_tables import every_score
+from phrasemill.evaluation.scoring import Row, score_rows
+from phrasemill.evaluation.tasks.cues import shallow_cues
+from phrasemill.records.tasks import TASKS
 from phrasemill.text.brackets import read_trees
 from phrasemill.text.vocabulary import Vocabulary
 
@@ -78,10 +84,10 @@ def test_matrices_are_learned_from_phrases_and_applied_along_the_parse():
         sentences = list(read_trees([tree]))
         return LexicalFunctions(space, VOCABULARY, lambda _: sentences, min_examples).encode(["", "text"])[1]
 
-    dogs = v["the"] + the @ (v["red"] + red @ v["dogs"])
+    dogs = the @ (v["red"] + red @ v["dogs"])
     assert encode(ACTIVE) == pytest.approx(v["chase"] + subject @ dogs + object_ @ v["cats"], abs=0.01)
     assert encode(COPULA) == pytest.approx(v["cats"] + v["dogs"] + v["red"], abs=1e-6)
-    plain_sum = sum(v[word] for word in ("the", "red", "dogs", "chase", "cats"))
+    plain_sum = sum(v[word] for word in ("red", "dogs", "chase", "cats"))
     assert encode(ACTIVE, min_examples=size + 1) == pytest.approx(plain_sum, abs=1e-6)
 
 
@@ -117,3 +123,36 @@ def test_held_out_documents_are_not_counted_and_a_large_corpus_is_sampled(tmp_pa
 def test_a_corpus_with_nothing_to_count_gives_zero_vectors():
     for batches in ([], [find_relations(table_of(["(ROOT (NN dogs))"]), INDEX)]):
         assert not build_space(batches.copy, len(WORDS)).word_vectors.any()
+
+
+def test_the_cues_on_a_worked_example():
+    pairs = [Item(("The dogs are running.", "A dog runs in green parks")), Item(("the", ""))]
+    assert shallow_cues(pairs) == pytest.approx(np.array([[2 * 2 / (2 + 4), 2], [0, 1]]))
+
+
+@pytest.mark.parametrize("task", ["msrvid", "onwn2"])
+def test_only_plf_gets_cues_weighted_on_the_training_pairs_and_the_table_says_so(model_of, task):
+    random = np.random.default_rng(0)
+    vectors = {word: random.normal(size=3) for word in WORDS[:8]}
+    plain, cued = model_of(vectors), model_of(vectors)
+    cued.uses_cues = True
+    texts = [" ".join(random.choice(WORDS[:8], length)) for length in random.integers(1, 7, 120)]
+    items = [
+        Item(pair, random.random(), split="train" if number < 30 else "test")
+        for number, pair in enumerate(zip(texts[:60], texts[60:], strict=True))
+    ]
+    features = np.column_stack([[plain.similarity(*item.texts) for item in items], shallow_cues(items)])
+    ratings = np.array([item.rating for item in items])
+
+    def expected(columns):
+        fitted = LinearRegression().fit(features[:30, columns], ratings[:30])
+        return 100 * np.corrcoef(fitted.predict(features[30:, columns]), ratings[30:])[0, 1]
+
+    rows = [Row("sum", plain), Row("plf", cued)]
+    (scores,) = score_rows(rows, {task: TASKS[task]}, Benchmarks({task: items}, {}))
+    cosine_alone = 100 * np.corrcoef(features[30:, 0], ratings[30:])[0, 1]
+    assert scores.rows["sum"].value == pytest.approx(cosine_alone, abs=0.01)
+    assert scores.rows["plf"].value == pytest.approx(expected([0, 1, 2]), abs=0.01)
+    (note,) = (note for note in every_score([scores]).notes if "overlap" in note)
+    assert note.startswith(f"On {task}, plf adds")
+    assert note.endswith(f"alone scores {cosine_alone:.1f}, and those two cues alone {expected([1, 2]):.1f}.")

@@ -16,7 +16,7 @@ from phrasemill.text.tokenizer import tokenize
 from phrasemill.text.trees import Sentence
 from phrasemill.text.vocabulary import Vocabulary
 
-# A function seen with fewer nouns keeps the identity. docs/evaluation.md shows how little this matters.
+# A function seen with fewer nouns keeps the identity.
 MIN_EXAMPLES = 100
 
 _PENALTIES = np.logspace(-3, 2, 11)
@@ -26,6 +26,8 @@ Parse = Callable[[list[list[str]]], Sequence[Sentence]]
 
 
 class LexicalFunctions:
+    uses_cues = True  # see `tasks.cues`
+
     def __init__(
         self, space: Space, vocabulary: Vocabulary, parse: Parse, min_examples: int = MIN_EXAMPLES
     ) -> None:
@@ -71,7 +73,8 @@ class LexicalFunctions:
     def _phrase(self, head: int, relations: Relations, dependents: dict[int, list[int]]) -> Vectors:
         """What stands before the head joins it from the inside out, and then what follows it."""
         word = int(relations.words[head])
-        vector = self._space.word_vectors[word] * (word != NONE and not relations.is_skipped[head])
+        # The paper has count vectors for content words only, so a determiner or preposition is just a matrix.
+        vector = self._space.word_vectors[word] * (word != NONE and relations.is_content[head])
         for child in sorted(dependents[head], key=lambda child: (child > head, abs(child - head))):
             phrase, role = self._phrase(child, relations, dependents), Role(relations.roles[child])
             if role == Role.MODIFIER:

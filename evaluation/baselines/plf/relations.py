@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.text.heads import NOUN_TAGS, PUNCTUATION_TAGS
+from phrasemill.text.heads import NOUN_TAGS
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -46,7 +46,6 @@ class Relations:
     roles: Integers
     is_noun: Flags
     is_content: Flags
-    is_skipped: Flags
 
 
 class _Strings:
@@ -104,11 +103,11 @@ def find_relations(table: pa.Table, index: Mapping[str, int]) -> Relations:
     roles[subjects] = np.where(is_passive[governors[subjects]], Role.OBJECT, Role.SUBJECT)
 
     is_auxiliary = main_verbs != np.arange(len(governors))
-    is_skipped = is_be | is_auxiliary | tagged.among(PUNCTUATION_TAGS | {"CC", "WDT", "WP"})
-    is_content = (is_noun | is_verb | tagged.among(_ADJECTIVE_TAGS | {"RB", "RBR", "RBS"})) & ~is_skipped
+    is_content = is_noun | is_verb | tagged.among(_ADJECTIVE_TAGS | {"RB", "RBR", "RBS"})
+    is_content &= ~(is_be | is_auxiliary)
     words = np.array([index.get(form, NONE) for form in forms.distinct], np.int64)[forms.codes]
     sentences = np.repeat(np.arange(len(lengths)), lengths)
-    return Relations(words, sentences, governors, roles, is_noun, is_content, is_skipped)
+    return Relations(words, sentences, governors, roles, is_noun, is_content)
 
 
 @compiled
