@@ -81,7 +81,7 @@ cbow:
   epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
   learning_rate: 0.1  # SGD's first rate, which falls linearly
   window: 5  # the most context words on each side
-  negatives: 5  # if you raise this to 10, halve learning_rate, or a long run diverges
+  negatives: 5  # if you raise this, lower learning_rate on a long run
   subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
 
 cphrase:

@@ -46,7 +46,7 @@ class WordModelSettings(Section):
 class CbowSettings(WordModelSettings):
     learning_rate: float = Field(0.1, gt=0, description="SGD's first rate, which falls linearly")
     negatives: int = Field(
-        5, ge=1, le=1000, description="if you raise this to 10, halve learning_rate, or a long run diverges"
+        5, ge=1, le=1000, description="if you raise this, lower learning_rate on a long run"
     )
 
 

@@ -60,7 +60,7 @@ def test_the_compiled_step_is_autograds(corpus, name, number):
     loss, count, (inputs, outputs) = descent(model, blocks, part)
     before = [table.detach().clone() for table in model.parameters()]
     assert compiled(model).step(blocks, part, progress=0)[:2] == pytest.approx((loss, count), rel=1e-4)
-    torch.testing.assert_close(model.input - before[0], inputs * model.input_gain, rtol=1e-3, atol=2e-3)
+    torch.testing.assert_close(model.input - before[0], inputs, rtol=1e-3, atol=2e-3)
     torch.testing.assert_close(model.output - before[1], outputs, rtol=1e-3, atol=2e-3)
     assert outputs.abs().max() > 0.1
 
@@ -173,6 +173,29 @@ def test_cbow_predicts_each_word_from_neighbours_in_its_document(corpus):
         words, nodes = blocks.words[slice(*ranges[WORDS])].tolist(), blocks.nodes[slice(*ranges[NODES])]
         found |= {words[centre]: words[a:b] for a, b, _, centre in nodes}
     assert found == {w: [n for n in (w - 1, w, w + 1) if n in d] for d in (range(20), (20, 21)) for w in d}
+
+
+def test_a_cbow_step_is_word2vecs_with_the_whole_error_for_each_neighbour(corpus):
+    model = build(corpus, "cbow", window=1, negatives=3, learning_rate=0.5)
+    inputs, outputs = (table.detach().normal_(0, 0.5).numpy().copy() for table in model.parameters())
+    blocks = model.blocks(shard([[3, 4, 5]]), np.random.default_rng(0))
+    moved_inputs, moved_outputs = inputs.copy(), outputs.copy()
+    noise = [(word, 0, 3 / len(blocks.negatives)) for word in blocks.negatives]
+    for neighbours, centre in [([4], 3), ([3, 5], 4), ([4], 5)]:
+        mean = inputs[neighbours].mean(axis=0)
+        for target, label, weight in [(centre, 1, 1), *noise]:
+            step = 0.5 * weight * (label - 1 / (1 + np.exp(-mean @ outputs[target])))
+            moved_inputs[neighbours] += step * outputs[target]
+            moved_outputs[target] += step * mean
+    compiled(model).step(blocks, slice(0, 1), progress=0)
+    np.testing.assert_allclose(model.input.detach(), moved_inputs, atol=1e-4)
+    np.testing.assert_allclose(model.output.detach(), moved_outputs, atol=1e-4)
+
+
+@pytest.mark.parametrize("negatives", [1, 5, 10, 25])
+def test_a_cbow_negative_stands_for_few_draws_however_many_are_asked_for(corpus, negatives):
+    blocks = build(corpus, "cbow", negatives=negatives).blocks(shard([range(16)]), np.random.default_rng(0))
+    assert 1 <= 16 * negatives / len(blocks.negatives) <= 2.5
 
 
 def test_cphrase_widens_windows_with_height_into_one_neighbouring_sentence(corpus):

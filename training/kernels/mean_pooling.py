@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.batches.blocks import CENTRE, END, START, WINDOW
+from phrasemill.training.batches.blocks import END, START, WINDOW
 from phrasemill.training.kernels.negative_sampling import (
     CHANCES,
     POOLED,
@@ -49,32 +49,18 @@ def mean_errors(
 
     loss = predictions = 0.0
     for node in range(len(nodes)):
-        start, end, window, centre = (
-            nodes[node, START],
-            nodes[node, END],
-            nodes[node, WINDOW],
-            nodes[node, CENTRE],
-        )
-        size = known[end] - known[start] - (centre >= 0)
+        start, end = nodes[node, START], nodes[node, END]
+        size = known[end] - known[start]
         if size <= 0:
             continue
-        expected, mean = fill_chances(columns, count, start, end, window, centre), splat(1 / size)
+        expected, mean = fill_chances(columns, count, start, end, nodes[node, WINDOW]), splat(1 / size)
         for lane in range(0, count, LANES):
             pooled = load(sums, end * stride + lane) - load(sums, start * stride + lane)
-            if centre >= 0:
-                pooled -= load(scores, centre * stride + lane)
             chances = load(columns, CHANCES * stride + lane)
             weights = chances + splat(expected) * load(columns, SHARES * stride + lane)
             errors = (chances - weights * sigmoid(pooled * mean)) * mean
             store(changes, start * stride + lane, load(changes, start * stride + lane) + errors)
             store(changes, end * stride + lane, load(changes, end * stride + lane) - errors)
-            if centre >= 0:
-                store(changes, centre * stride + lane, load(changes, centre * stride + lane) - errors)
-                store(
-                    changes,
-                    (centre + 1) * stride + lane,
-                    load(changes, (centre + 1) * stride + lane) + errors,
-                )
             if with_loss:
                 store(columns, WEIGHTS * stride + lane, weights)
                 store(columns, POOLED * stride + lane, pooled * mean)

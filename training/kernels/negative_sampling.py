@@ -25,20 +25,17 @@ def sigmoid(scores: Any) -> Any:
 
 
 @compiled
-def _chances(positions: Any, start: int, end: int, window: int, centre: int) -> Any:
-    if centre >= 0:
-        offsets = positions - splat(centre)
-        return clip(splat(1) - offsets * offsets, 0, 1)
+def _chances(positions: Any, start: int, end: int, window: int) -> Any:
     distances = maximum(splat(start) - positions, positions - splat(end - 1))
     return clip((splat(window + 1) - distances) * splat(1 / window), 0, 1) * clip(distances, 0, 1)
 
 
 @compiled
-def fill_chances(columns: Floats, count: int, start: int, end: int, window: int, centre: int) -> float:
+def fill_chances(columns: Floats, count: int, start: int, end: int, window: int) -> float:
     """Gives their sum."""
     expected = splat(0)
     for lane in range(0, count, LANES):
-        chances = _chances(load(columns, lane), start, end, window, centre)
+        chances = _chances(load(columns, lane), start, end, window)
         store(columns, CHANCES * columns.shape[1] + lane, chances)
         expected += chances
     return float(total(expected))

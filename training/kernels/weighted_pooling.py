@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from phrasemill.runtime.compiled import compiled
 from phrasemill.text import features
 from phrasemill.text.tree_features import LENGTH_BANDS, MAX_DISTANCE, PARTS
-from phrasemill.training.batches.blocks import END, HEAD, NO_CENTRE, START, WINDOW
+from phrasemill.training.batches.blocks import END, HEAD, START, WINDOW
 from phrasemill.training.kernels.negative_sampling import (
     CHANCES,
     ERRORS,
@@ -86,7 +86,7 @@ def weighted_errors(
         for i in range(start, end):
             shares[i] /= mass
 
-        expected = fill_chances(columns, count, start, end, nodes[node, WINDOW], NO_CENTRE)
+        expected = fill_chances(columns, count, start, end, nodes[node, WINDOW])
         for lane in range(0, count, LANES):
             pooled = splat(0)
             for i in range(start, end):

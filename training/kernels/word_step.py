@@ -2,7 +2,8 @@
 
 With X the block's input vectors, C its output vectors and A the matrix that takes each node's mean:
 S = A (X Cᵀ),  G = Aᵀ (Y − W ⊙ σ(S)),  X += η G C,  C += η Gᵀ X.  Y is each context's chance of being in the
-node's window; W equals Y on contexts and spreads k ΣY over the negatives.
+node's window; W equals Y on contexts and spreads k ΣY over the negatives. For C-BOW, the G that moves X has
+ones in place of A's shares, as in word2vec.
 """
 
 import math
@@ -11,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phrasemill.runtime.compiled import compiled
-from phrasemill.training.batches.blocks import CONTEXTS, NEGATIVES, NODES, WORDS
+from phrasemill.training.batches.blocks import CENTRE, CONTEXTS, NEGATIVES, NO_CENTRE, NODES, WORDS
 from phrasemill.training.kernels.clipping import SLOTS, error_masses, to_rates
 from phrasemill.training.kernels.mean_pooling import mean_errors
 from phrasemill.training.kernels.negative_sampling import ERRORS, POSITIONS, SHARES
+from phrasemill.training.kernels.neighbour_pooling import neighbour_errors
 from phrasemill.training.kernels.products import (
     TILE,
     Floats,
@@ -65,6 +67,8 @@ def train_blocks(
     sums, changes = aligned_zeros(most_words, most_columns), aligned_zeros(most_words, most_columns)
     known, slots = np.zeros(most_words, np.int64), np.zeros(SLOTS, np.float32)
     input_rates, output_rates = np.zeros(most_words, np.float32), np.zeros(most_columns, np.float32)
+    has_centres = len(nodes) > 0 and nodes[0, CENTRE] != NO_CENTRE
+    errors, input_errors = (sums, changes) if has_centres else (scores, scores)
 
     total_loss = total_predictions = 0.0
     next_words = words[ranges[0, WORDS, 0] : ranges[0, WORDS, 1]]
@@ -87,21 +91,27 @@ def train_blocks(
             nodes[ranges[number, NODES, 0] : ranges[number, NODES, 1]],
             number % _LOSS_EVERY == 0 or not total_predictions,
         )
-        if tree is None:
-            loss, predictions = mean_errors(
-                scores, own_words, own_nodes, columns, len(rows), sums, changes, known, with_loss
-            )
-        else:
+        if tree is not None:
             first = ranges[number, WORDS, 0]
             loss, predictions = weighted_errors(
                 scores, own_words, first, own_nodes, columns, len(rows), changes, tree, with_loss
             )
+        elif has_centres:
+            loss, predictions = neighbour_errors(
+                scores, len(own_words), own_nodes, columns, len(rows), errors, input_errors, with_loss
+            )
+        else:
+            loss, predictions = mean_errors(
+                scores, own_words, own_nodes, columns, len(rows), sums, changes, known, with_loss
+            )
         if math.isnan(loss):
             return loss, 0.0, number
         total_loss, total_predictions = total_loss + loss, total_predictions + predictions
-        error_masses(scores, len(own_words), len(rows), input_rates, output_rates)
+        error_masses(errors, len(own_words), len(rows), input_rates, output_rates)
         to_rates(own_words, input_rates, slots, input_rate, error_limit)
         to_rates(rows, output_rates, slots, output_rate, error_limit)
-        add_products(inputs, own_words, input_rates, scores, (most_columns, 1), c, len(rows), next_words)
-        add_products(outputs, rows, output_rates, scores, (1, most_columns), x, len(own_words), next_rows)
+        add_products(
+            inputs, own_words, input_rates, input_errors, (most_columns, 1), c, len(rows), next_words
+        )
+        add_products(outputs, rows, output_rates, errors, (1, most_columns), x, len(own_words), next_rows)
     return total_loss, total_predictions, len(ranges)

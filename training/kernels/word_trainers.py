@@ -47,7 +47,7 @@ class CompiledWordTrainer(Trainer):
                 examples.nodes,
                 examples.ranges[part],
                 model.settings.negatives,
-                rate * model.input_gain * (progress >= model.inputs_frozen_until),
+                rate * (progress >= model.inputs_frozen_until),
                 rate,
                 max(self.largest_step / rate, _UNCLIPPED_ERRORS),
                 tree,

@@ -1,26 +1,22 @@
 """C-BOW (Mikolov et al., 2013): the mean of a word's neighbours predicts it."""
 
+import math
+
 import numpy as np
 import pyarrow as pa
 import torch
 
-from phrasemill.settings.training import TrainingSettings, WordModelSettings
-from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.batches.blocks import Blocks, PaddedBlocks, consecutive, stack_ranges
 from phrasemill.training.batches.text import Text, cut_runs
 from phrasemill.training.models.base import Loss, look_up
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel
 
+# A shared negative stands for this many of word2vec's draws. Heavier ones make the output vectors noisy.
+_DRAWS_PER_NEGATIVE = 2.5
+
 
 class Cbow(WordModel):
     section = "cbow"
-
-    def __init__(
-        self, vocabulary: Vocabulary, settings: WordModelSettings, training: TrainingSettings
-    ) -> None:
-        super().__init__(vocabulary, settings, training)
-        # word2vec gives each neighbour the whole error, not its share. This is the mean number of neighbours.
-        self.input_gain = settings.window + 1.0
 
     def forward(self, batch: PaddedBlocks) -> Loss:
         """Σ -log p(word | the mean of its neighbours). A node spans them, with the word as its centre."""
@@ -28,7 +24,9 @@ class Cbow(WordModel):
         places, centres = torch.arange(batch.words.shape[1], device=start.device), batch.centres[..., None]
         neighbours = (start <= places) & (places < end) & (places != centres)  # [blocks, nodes, words]
         counts = neighbours.sum(dim=2, keepdim=True)
-        means = (neighbours / counts.clamp(min=1)) @ look_up(self.input, batch.words)
+        sums = neighbours.float() @ look_up(self.input, batch.words)
+        # The mean's value with the sum's gradient: word2vec gives each neighbour the whole error.
+        means = sums + (sums / counts.clamp(min=1) - sums).detach()
         is_centre = (batch.positions[:, None] == centres) & (counts > 0)  # [blocks, nodes, contexts]
         return self.negative_sampling_loss(means, is_centre, batch)
 
@@ -44,7 +42,8 @@ class Cbow(WordModel):
         ends = np.minimum(centres + reaches + 1, np.repeat(runs.near_ends - runs.near_starts, lengths))
         nodes = np.stack([np.maximum(centres - reaches, 0), ends, reaches, centres], axis=1, dtype=np.int32)
 
-        negatives = np.full(len(lengths), max(BLOCK_WORDS, self.settings.negatives))
+        draws = BLOCK_WORDS * self.settings.negatives
+        negatives = np.full(len(lengths), math.ceil(draws / _DRAWS_PER_NEGATIVE))
         targets = (runs.starts, runs.ends)
         ranges = stack_ranges((runs.near_starts, runs.near_ends), targets, consecutive(negatives), targets)
         return Blocks(words, words, positions, self.noise.draw(negatives.sum(), rng), nodes, ranges)

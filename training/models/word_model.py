@@ -33,8 +33,6 @@ class WordModel(Objective):
     settings: WordModelSettings
     rate_setting = "training.adagrad_rate"
     compiled_trainer: Callable[[Any], Any] | None = CompiledWordTrainer
-    input_gain = 1.0
-    """How much faster the compiled step moves input vectors than output vectors."""
 
     def __init__(
         self, vocabulary: Vocabulary, settings: WordModelSettings, training: TrainingSettings
