@@ -17,6 +17,7 @@ BENCHMARKS = (
     "growth",
     "workspace",
     "training",
+    "workers",
     "fct_step",
     "tree_fct",
     "supervised",

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from perf.harness import Bench, Figure, cpu_seconds
-from perf.training import EPOCHS, run_gensim
+from perf.word_runs import EPOCHS, WORD2VEC_SETTINGS, run_gensim
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
 from phrasemill.evaluation.benchmarks.bigram_files import read_ppdb_bigrams
@@ -38,7 +38,9 @@ def measure(bench: Bench) -> list[Figure]:
         start.vocabulary,
         tokens,
     )
-    gensim_seconds = run_gensim(tokens, start.vocabulary, "skipgram").cpu_seconds
+    gensim_seconds = run_gensim(
+        tokens, start.vocabulary, "skipgram", WORD2VEC_SETTINGS["skipgram"]
+    ).cpu_seconds
     words_per_second = EPOCHS * sum(shard.counts["words"] for shard in some) / gensim_seconds
 
     pairs = Pairs("words", {"train": read_ppdb_bigrams(bench.data / TUNED_TASKS["ppdb"].source.files[0])})
