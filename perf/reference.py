@@ -1,6 +1,6 @@
-"""The reference run: time a workspace's stages, then put its tables into a page.
+"""The reference run: measure a workspace's stages, then put its tables into a page.
 
-    python -m perf.reference run WORKSPACE [--alone] [STAGE]...
+    python -m perf.reference run WORKSPACE
     python -m perf.reference write WORKSPACE docs/results.md README.md
     python -m perf.reference plot WORKSPACE docs/leads.svg
 
@@ -8,15 +8,13 @@
 `results/tables`, or one of `perf/reference_summary.py`.
 """
 
-import fcntl
 import json
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
-from typing import Annotated
 
+import psutil
 import typer
 
 from perf.harness import machine
@@ -27,44 +25,36 @@ from phrasemill.evaluation.report.formats import as_markdown
 from phrasemill.storage.files import write_json, write_text
 from phrasemill.workspace import layout
 
-_STAGE_LINE = re.compile(r"Running stage '(?P<running>.+)':|Stage '.+' (didn't change|is cached)")
+_STAGE_LINE = re.compile(
+    r"Running stage '(?P<running>.+)':|Stage '.+' (didn't change|is cached)|Updating lock"
+)
 _BLOCK = re.compile(r"(<!-- begin (\S+) -->\n).*?(<!-- end \2 -->)", re.DOTALL)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, help=__doc__, rich_markup_mode=None)
 
 
 def record_time(stage: str, seconds: float) -> None:
-    with layout.PARAMS.open("rb") as lock:  # another run may be recording too
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        earlier = json.loads(TIMES.read_bytes())["seconds"] if TIMES.exists() else {}
-        times = earlier | {stage: round(seconds, 1)}
-        write_json(TIMES, {"version": 1, "machine": machine(), "seconds": times})
+    earlier = json.loads(TIMES.read_bytes())["seconds"] if TIMES.exists() else {}
+    write_json(TIMES, {"version": 2, "machine": machine(), "seconds": earlier | {stage: round(seconds, 1)}})
 
 
 @app.command()
-def run(
-    workspace: Path,
-    stages: Annotated[list[str] | None, typer.Argument()] = None,
-    alone: Annotated[
-        bool, typer.Option(help="Skip earlier stages, so that runs can go side by side.")
-    ] = False,
-) -> None:
-    """`dvc repro`, keeping in times.json how long each stage took when it last ran to its end."""
+def run(workspace: Path) -> None:
+    """`dvc repro`, keeping in times.json each stage's CPU time when it last ran to its end."""
     enter_workspace(workspace)
-    options = ["--single-item"] if alone else []
-    command = [sys.executable, "-P", "-m", "dvc", "--wait-for-lock", "repro", *options, *(stages or [])]
-    running, started = None, time.monotonic()
+    command = [sys.executable, "-P", "-m", "dvc", "repro"]
+    running, before = None, 0.0
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        dvc = psutil.Process(process.pid)
         for line in process.stdout or []:
             print(line, end="", flush=True)
             if found := _STAGE_LINE.match(line):
+                times = dvc.cpu_times()
+                spent = times.children_user + times.children_system  # by the stages that have ended
                 if running:
-                    record_time(running, time.monotonic() - started)
-                running, started = found["running"], time.monotonic()
-    if process.returncode:
-        sys.exit(process.returncode)
-    if running:
-        record_time(running, time.monotonic() - started)
+                    record_time(running, spent - before)
+                running, before = found["running"], spent
+    sys.exit(process.returncode)
 
 
 def _block(workspace: Path, name: str) -> str:

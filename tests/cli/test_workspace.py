@@ -72,6 +72,16 @@ def test_the_run_ends_with_tables_metrics_and_models(command, first):
     assert any(word in answer.splitlines()[0] for word in " ".join(TOPICS[0]).split())
 
 
+def test_every_row_is_a_model_that_gives_its_score_again(command, first):
+    metrics = json.loads((first.folder / "results/metrics.json").read_text())
+    rows = {name: scores["rg"] for name, scores in metrics.items() if "rg" in scores}
+    assert {"cphrase+sif", "skipgram+finished+sif", "tree-fct+unfinished"} <= set(rows)
+    folders = [first.folder / "models" / name for name in rows]
+    output = command("phrasemill", "evaluate", *folders, "--task=rg", "--json", variables=first.variables)
+    [task] = json.JSONDecoder().raw_decode(output[output.index("{") :])[0]["tasks"]
+    assert {name: score["value"] for name, score in task["rows"].items()} == pytest.approx(rows, abs=0.01)
+
+
 def test_a_second_run_does_no_work(first):
     assert stages_run(first.run()) == ALWAYS
 

@@ -1,6 +1,9 @@
+from itertools import combinations_with_replacement
+
 import numpy as np
 import pytest
 import torch
+from scipy.stats import multinomial
 from sklearn.decomposition import TruncatedSVD
 
 from phrasemill.evaluation.baselines.paragraph_vectors import ParagraphVectors, descend
@@ -21,12 +24,14 @@ def test_sif_is_the_papers_algorithm_fitted_on_sentences_of_the_corpus(model_of)
     random = np.random.default_rng(0)
     table, counts = random.normal(size=(5, 4)) + 1, np.array([9000, 700, 200, 90, 10])
     weighted = table * (1e-3 / (1e-3 + counts / 10_000))[:, None]
-    sentences = random.choice(5, (50_000, 20), p=counts / 10_000)
-    common = TruncatedSVD(1, random_state=0).fit(weighted[sentences].mean(axis=1)).components_
+    # Every sentence of 20 words, as a bag, counted by its probability.
+    bags = np.array([np.bincount(bag, minlength=5) for bag in combinations_with_replacement(range(5), 20)])
+    sentences = bags @ weighted / 20 * np.sqrt(multinomial.pmf(bags, 20, counts / 10_000))[:, None]
+    common = TruncatedSVD(1, random_state=0).fit(sentences).components_
     known = [[WORDS.index(word) for word in text.lower().split() if word in WORDS] for text in TEXTS]
     sums = np.array([weighted[rows].sum(axis=0) for rows in known])
     found = sif(model_of(dict(zip(WORDS, table, strict=True)), counts.tolist())).encode(TEXTS)
-    np.testing.assert_allclose(found, sums - sums @ common.T @ common, atol=5e-4)
+    np.testing.assert_allclose(found, sums - sums @ common.T @ common, atol=1e-5)
 
 
 def test_a_texts_sif_vector_does_not_depend_on_the_texts_beside_it(model_of):
