@@ -1,8 +1,7 @@
 """The reference run: measure a workspace's stages, then put its tables into a page.
 
     python -m perf.reference run WORKSPACE
-    python -m perf.reference write WORKSPACE docs/results.md README.md
-    python -m perf.reference plot WORKSPACE docs/leads.svg
+    python -m perf.reference write WORKSPACE docs/results.md docs/performance.md README.md
 
 `write` replaces what stands between `<!-- begin NAME -->` and `<!-- end NAME -->`. NAME is a table of
 `results/tables`, or one of `perf/reference_summary.py`.
@@ -18,7 +17,7 @@ import psutil
 import typer
 
 from perf.harness import machine
-from perf.reference_summary import TABLES, TIMES, leads_plot
+from perf.reference_summary import TABLES, TIMES
 from phrasemill.cli.workspace import enter_workspace
 from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.report.formats import as_markdown
@@ -54,7 +53,8 @@ def run(workspace: Path) -> None:
                 if running:
                     record_time(running, spent - before)
                 running, before = found["running"], spent
-    sys.exit(process.returncode)
+    if process.returncode:
+        sys.exit(process.returncode)
 
 
 def _block(workspace: Path, name: str) -> str:
@@ -77,12 +77,6 @@ def write(workspace: Path, pages: list[Path]) -> None:
             raise PhrasemillError(page, "its markers are missing or unpaired", remedy)
         write_text(page, filled)
         print(f"{page}: {count} blocks written")
-
-
-@app.command()
-def plot(workspace: Path, svg: Path) -> None:
-    """Draw Tree-FCT's lead over each of gensim's rows."""
-    write_text(svg, leads_plot(workspace))
 
 
 if __name__ == "__main__":

@@ -1,126 +1,131 @@
 """What the docs show of a reference run, beyond the tables that the run writes itself."""
 
-import io
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-
-import matplotlib
-from matplotlib.figure import Figure
+from typing import Any
 
 from perf.workspaces import manifest_counts
 from phrasemill.errors import PhrasemillError
-from phrasemill.evaluation.findings import read_findings
+from phrasemill.evaluation.findings import Findings, read_findings
 from phrasemill.evaluation.report.comparisons import TEST_NOTE
-from phrasemill.evaluation.report.plots import draw_differences
-from phrasemill.evaluation.report.published import PAPER, published_scores
+from phrasemill.evaluation.report.settings_table import settings_table
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
-from phrasemill.evaluation.scores import Difference
+from phrasemill.evaluation.scores import Difference, Score, model_of
+from phrasemill.records.models import FINISHED, SIF
 from phrasemill.workspace import layout
 
 TIMES = Path("times.json")
-_OURS, _PEER_PREFIX = "tree-fct", layout.peer_name("")
+_OURS = "tree-fct"
 _LEVELS = {"word-mean": "words", "phrase-mean": "phrases", "sentence-mean": "sentences"}
-_HEADLINE_ROWS = (_OURS, f"{_OURS}+sif", "cphrase", "fct-lm")
-_HEADLINE_TASKS = {"men": "word", "sick-r": "sentence", "msrvid": "sentence"}
+_HEADLINE = {
+    "": (_OURS, "cphrase", "fct-lm", "gensim-skipgram", "gensim-fasttext"),
+    "Taught by other text too": ("domain", "minilm"),
+}
 
 
-def _duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{seconds / 60:.1f} min"
-
-
-def _run_table(workspace: Path) -> Table:
+def _times(workspace: Path) -> dict[str, Any]:
     if not (workspace / TIMES).exists():
         raise PhrasemillError(
             workspace, "its run was not timed", "run it with `python -m perf.reference run`"
         )
-    times = json.loads((workspace / TIMES).read_bytes())
+    return dict(json.loads((workspace / TIMES).read_bytes()))
+
+
+def _minutes(seconds: float) -> Cell:
+    return figure(seconds / 60)
+
+
+def _run_table(workspace: Path) -> Table:
+    times = _times(workspace)
     documents, parsed, shards, vocabulary = (
         manifest_counts(workspace / folder)
         for folder in (layout.DOCUMENTS, layout.PARSED, layout.SHARDS, layout.VOCABULARY)
     )
-    seconds, software = Counter[str](times["seconds"]), dict(times["machine"])
+    minutes, software = round(sum(times["seconds"].values()) / 60), dict(times["machine"])
     rows = {
         "corpus": f"{documents['words']:,} words in {parsed['documents']:,} documents",
         "trained on": f"{shards['words']:,} tokens, with a vocabulary of {vocabulary['rows']:,}",
         "hardware": f"{software.pop('cores')} cores of {software.pop('processor')}",
         "software": ", ".join(f"{name} {version}" for name, version in software.items()),
-        "time": f"{_duration(seconds.total())}, as the sum over {len(seconds)} stages",
-        "slowest stages": ", ".join(f"{stage} {_duration(own)}" for stage, own in seconds.most_common(6)),
+        "CPU time": f"{minutes // 60} h {minutes % 60} min, in {len(times['seconds'])} stages",
     }
     return Table("run", "", ["item", "value"], [Group("", [cells(*row) for row in rows.items()])], [], 2)
 
 
-def _leads(workspace: Path) -> dict[str, dict[str, Difference]]:
-    """By level, then by gensim's row."""
-    return {
-        _LEVELS[mean.name]: {
-            rival.removeprefix(_PEER_PREFIX): gap
-            for rival, gap in mean.rows[_OURS].against.items()
-            if rival.startswith(_PEER_PREFIX)
-        }
-        for mean in read_findings(workspace / layout.SCORES).means
-        if mean.name in _LEVELS
-    }
+def _costs_table(workspace: Path) -> Table:
+    """A repeated stage is one line, and those of under a minute share the last."""
+    seconds, runs, rest = defaultdict[str, float](float), Counter[str](), "the others"
+    for job, own in _times(workspace)["seconds"].items():
+        seconds[stage := job.partition("@")[0]] += own
+        runs[stage] += 1
+    for stage in [stage for stage, own in seconds.items() if own < 60]:
+        seconds[rest] += seconds.pop(stage)
+        runs[rest] += runs.pop(stage)
+    stages = sorted(seconds, key=lambda stage: (stage == rest, -seconds[stage]))
+    rows = [[Cell(stage), figure(runs[stage], "d"), _minutes(seconds[stage])] for stage in stages]
+    return Table("costs", "", ["stage", "runs", "CPU minutes"], [Group("", rows)])
+
+
+def _effort_table(workspace: Path) -> Table:
+    if not (table := settings_table(read_findings(workspace / layout.SCORES))):
+        raise PhrasemillError(workspace, "its scores name no trained model", "run it again")
+    seconds = {}
+    for job, own in _times(workspace)["seconds"].items():
+        stage, _, item = job.partition("@")
+        if stage.startswith("train"):
+            seconds[layout.peer_name(item) if stage == "train-peer" else item] = own
+    rows = [[*row, _minutes(seconds[row[0].text])] for row in table.rows]
+    note = "CPU time is that of the model's own stage, for one seed, with start-up and saving."
+    columns = [*table.columns, "CPU minutes"]
+    return replace(table, columns=columns, groups=[Group("", rows)], notes=[*table.notes, note])
+
+
+def _means(findings: Findings) -> dict[str, dict[str, Score]]:
+    return {_LEVELS[mean.name]: dict(mean.rows) for mean in findings.means if mean.name in _LEVELS}
 
 
 def _leads_table(workspace: Path) -> Table:
+    """Like with like: both rows are finished, and both have SIF or neither has."""
+
     def cell(gap: Difference) -> Cell:
         return Cell(f"{gap.value:+.1f} ({span(gap.low, gap.high, '+.1f')})", strong=gap.significant)
 
-    leads = _leads(workspace)
-    rows = [[Cell(rival), *(cell(own[rival]) for own in leads.values())] for rival in leads["words"]]
-    notes = [f"Significant differences are bold. {TEST_NOTE}"]
-    return Table("leads", "", [f"{_OURS} less gensim's", *leads], [Group("", rows)], notes)
+    means, groups = _means(read_findings(workspace / layout.SCORES)), []
+    for suffix in ("", SIF):
+        rivals = [row for row in means["words"] if row.endswith(FINISHED + suffix)]
+        rows = [
+            [Cell(rival), *(cell(own[_OURS + suffix].against[rival]) for own in means.values())]
+            for rival in rivals
+        ]
+        groups.append(Group(f"{_OURS}{suffix}, less", rows))
+    return Table("leads", "", ["", *means], groups, [f"Significant differences are bold. {TEST_NOTE}"])
 
 
 def _headline_table(workspace: Path) -> Table:
-    """Each peer is shown at its best, as judged by the very means that are shown."""
+    """Each model is shown in the variant that is best on the development tasks."""
     findings = read_findings(workspace / layout.SCORES)
-    means = {_LEVELS[mean.name]: mean.rows for mean in findings.means if mean.name in _LEVELS}
-    scores = means | {task.name: task.rows for task in findings.tasks if task.name in _HEADLINE_TASKS}
+    means = _means(findings)
+    [development] = (mean.rows for mean in findings.means if mean.name == "dev-mean")
 
-    def line(row: str) -> list[Cell]:
-        return [Cell(row), *(figure(own[row].value) for own in scores.values())]
+    def line(model: str) -> list[Cell]:
+        variants = (row for row in development if model_of(row) == model)
+        best = max(variants, key=lambda row: development[row].value or 0)
+        return [Cell(best), *(figure(own[best].value) for own in means.values())]
 
-    def best(peer: str) -> str:
-        rows = [row for row in means["words"] if row.partition("+")[0] == peer]
-        return max(rows, key=lambda row: sum(own[row].value or 0 for own in means.values()))
-
-    peers = [row for row in means["words"] if row.startswith(_PEER_PREFIX) and "+" not in row]
-    yardsticks = [row for row, score in means["words"].items() if score.is_yardstick]
-    paper = {
-        task: published_scores(level)[PAPER]["C-PHRASE"][task] for task, level in _HEADLINE_TASKS.items()
-    }
-    published = cells("C-PHRASE, as published on 2.8B words", *(str(paper.get(name, "")) for name in scores))
     groups = [
-        Group("", [line(row) for row in _HEADLINE_ROWS if row in means["words"]]),
-        Group(
-            "gensim on the same tokens, each with its best post-processing", [*map(line, map(best, peers))]
-        ),
-        Group("For scale, on other text", [*map(line, yardsticks), published]),
+        Group(title, [line(model) for model in models if model in development])
+        for title, models in _HEADLINE.items()
     ]
-    return Table("headline", "", ["model", *scores], groups)
+    return Table("headline", "", ["model", *means], groups)
 
 
 TABLES: dict[str, Callable[[Path], Table]] = {
     "run": _run_table,
+    "costs": _costs_table,
+    "effort": _effort_table,
     "leads": _leads_table,
     "headline": _headline_table,
 }
-
-
-def leads_plot(workspace: Path) -> str:
-    leads = _leads(workspace)
-    with matplotlib.rc_context({"svg.hashsalt": "phrasemill", "svg.fonttype": "none", "font.size": 9}):
-        drawing = Figure((8, 3.4), layout="constrained")
-        panels = drawing.subplots(1, len(leads), sharey=True, squeeze=False)[0]
-        for axes, (level, gaps) in zip(panels, leads.items(), strict=True):
-            draw_differences(gaps, "points ahead", axes)
-            axes.set_title(level)
-            axes.spines[["top", "right"]].set_visible(False)
-        drawing.suptitle("Tree-FCT against gensim, with 95% intervals. Filled points are significant")
-        drawing.savefig(stream := io.StringIO(), format="svg", metadata={"Date": None, "Creator": None})
-    return stream.getvalue()
