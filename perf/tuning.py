@@ -20,7 +20,6 @@ from phrasemill.records.models import FINISHED, MODELS
 from phrasemill.records.tasks import TASKS
 from phrasemill.settings import Settings
 from phrasemill.settings.file import load_settings
-from phrasemill.settings.keys import value_at
 from phrasemill.storage.files import write_json
 from phrasemill.training.variants import finished
 from phrasemill.workspace import layout
@@ -28,25 +27,21 @@ from phrasemill.workspace.running import run_stage
 
 TRIALS = Path("trials")
 SCORE = "score.json"
-# Each one's stage, its item, and the section of its settings.
+# Each one's stage, the section of its settings, and the highest rate that is tried.
 TRAINERS = {
-    "skipgram": ("train", "skipgram", "skipgram"),
-    "cbow": ("train", "cbow", "cbow"),
-    "cphrase": ("train", "cphrase", "cphrase"),
-    "tree-fct": ("train-tree", "tree-fct", "tree_fct"),
-    "gensim-cbow": ("train-peer", "cbow", "gensim.cbow"),
+    "skipgram": ("train", "skipgram", 0.05),
+    "cbow": ("train", "cbow", 0.1),
+    "cphrase": ("train", "cphrase", 0.025),
+    "tree-fct": ("train-tree", "tree_fct", 0.025),
 }
-# The window, the subsampling, and the share of the trainer's default rate.
+# The window, the subsampling, and the share of that rate.
 GRID = {"default": (5, 1e-4, 1.0), "wide": (10, 1e-5, 1.0), "slow": (5, 1e-4, 0.5)}
 
 
-def trial_settings(settings: Settings, section: str, trial: str) -> Settings:
-    window, subsample, share = GRID[trial]
-    own = values = settings.model_dump()
-    for key in section.split("."):
-        own = own[key]
-    rate = share * value_at(Settings(), section).learning_rate
-    own.update(window=window, subsample=subsample, learning_rate=rate)
+def trial_settings(settings: Settings, name: str, trial: str) -> Settings:
+    (_, section, rate), (window, subsample, share) = TRAINERS[name], GRID[trial]
+    values = settings.model_dump()
+    values[section].update(window=window, subsample=subsample, learning_rate=share * rate)
     return Settings.model_validate(values)
 
 
@@ -62,7 +57,6 @@ def development_scores(name: str, settings: Settings) -> dict[str, float]:
 def tune(workspace: Path, names: list[str]) -> None:
     settings = load_settings(workspace / layout.PARAMS)
     for name in names:
-        stage, item, section = TRAINERS[name]
         for trial in GRID:
             folder = workspace / TRIALS / name / trial
             if not (folder / SCORE).exists():
@@ -71,7 +65,7 @@ def tune(workspace: Path, names: list[str]) -> None:
                     (folder / shared).unlink(missing_ok=True)
                     (folder / shared).symlink_to(workspace / shared)
                 with contextlib.chdir(folder):
-                    run_stage(trial_settings(settings, section, trial), stage, item)
+                    run_stage(trial_settings(settings, name, trial), TRAINERS[name][0], name)
                     write_json(Path(SCORE), development_scores(name, settings))
             scores = json.loads((folder / SCORE).read_bytes())
             print(f"{name}, {trial}: development mean {fmean(scores.values()):.1f}", flush=True)
