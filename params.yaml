@@ -79,9 +79,9 @@ skipgram:
 
 cbow:
   epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
-  learning_rate: 0.1  # SGD's first rate, which falls linearly
+  learning_rate: 0.05  # SGD's first rate, which falls linearly
   window: 5  # the most context words on each side
-  negatives: 5  # if you raise this, lower learning_rate on a long run
+  negatives: 5
   subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
 
 cphrase:
@@ -111,6 +111,7 @@ tree_fct:
   max_height: null  # train only constituents at most this tall; null is no limit
   weight_rate: 0.1  # AdaGrad's learning rate for the word weights; 0 gives C-PHRASE
   strength: 0.3  # encode raises the learned weights to this power
+  first_word: 0.2  # added to the log weight of a noun or adjective that opens a text
 
 domain:
   teacher: sentence-transformers/all-MiniLM-L6-v2  # a sentence-transformers folder, or name[@revision] on the hub; null uses none
@@ -193,9 +194,9 @@ gensim:
     subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
   cbow:
     epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
-    learning_rate: 0.1  # SGD's first rate, which falls linearly
+    learning_rate: 0.05  # SGD's first rate, which falls linearly
     window: 5  # the most context words on each side
-    negatives: 10
+    negatives: 5
     subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
   fasttext:
     epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M

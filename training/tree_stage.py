@@ -7,9 +7,12 @@ import numpy as np
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import open_dataset
 from phrasemill.model.folder import AS_TRAINED
+from phrasemill.model.tensors import Floats
 from phrasemill.settings.training import FinishingSettings, TrainingSettings, TreeFctSettings
 from phrasemill.settings.warm_start import WarmStartSettings
-from phrasemill.text.tree_features import TreeFeatures, frequency_bands
+from phrasemill.text.features import BEGIN, TAGS
+from phrasemill.text.heads import NOUN_TAGS
+from phrasemill.text.tree_features import TEMPLATES, TreeFeatures, frequency_bands
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.finishing import finished_tensors
 from phrasemill.training.models.tree_fct import TreeFct
@@ -18,6 +21,8 @@ from phrasemill.training.warm_start import warm_start
 from phrasemill.training.word_stage import fit_word_model
 from phrasemill.workspace import layout
 
+_MODIFIERS = np.flatnonzero(np.isin(TAGS, [*NOUN_TAGS, "JJ", "VBG", "VBN"]))
+
 
 def _build(vocabulary: Vocabulary, own: TreeFctSettings, training: TrainingSettings) -> TreeFct:
     stored = open_dataset(layout.CLUSTERS, schemas.CLUSTERS)
@@ -25,6 +30,14 @@ def _build(vocabulary: Vocabulary, own: TreeFctSettings, training: TrainingSetti
     return TreeFct(
         vocabulary, own, training, TreeFeatures(clusters, frequency_bands(vocabulary.counts), count)
     )
+
+
+def _served_weights(learned: Floats, features: TreeFeatures, own: TreeFctSettings) -> Floats:
+    """Contexts teach that a bigram's head matters most, but its synonyms lie nearer to its modifier."""
+    weights = learned * np.float32(own.strength)
+    start, _, width, _ = features.layout[TEMPLATES.index(("tag[-1]", "tag"))].tolist()
+    weights[start + BEGIN * width + _MODIFIERS] += np.float32(own.first_word)
+    return weights
 
 
 def run(
@@ -40,7 +53,7 @@ def run(
     tensors = {
         **finished_tensors(trained, vocabulary, finishing),
         "output": trained["output"],
-        "tree_weights": trained["tree_weights"] * np.float32(own.strength),
+        "tree_weights": _served_weights(trained["tree_weights"], model.features, own),
         "clusters": model.features.clusters,
         "cluster_count": np.array([model.features.cluster_count], np.int32),
         "frequency_bands": model.features.bands,

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from phrasemill.model.folder import AS_TRAINED, SavedModel, read_model, save_model
 from phrasemill.model.kinds.additive import Additive
 from phrasemill.model.sif import with_sif
@@ -24,7 +26,10 @@ def _unfinished(saved: SavedModel) -> SavedModel:
     unused = ("spelling_", AS_TRAINED, "output")
     tensors = {name: tensor for name, tensor in saved.tensors.items() if not name.startswith(unused)}
     info = {key: value for key, value in saved.info.items() if key != "finishing"}
-    return replace(saved, tensors=tensors | {"input": saved.tensors[AS_TRAINED + "input"]}, info=info)
+    info["tree_fct"] = own = info["tree_fct"] | {"first_word": 0.0}
+    tensors["input"] = saved.tensors[AS_TRAINED + "input"]
+    tensors["tree_weights"] = saved.tensors[AS_TRAINED + "tree_weights"] * np.float32(own["strength"])
+    return replace(saved, tensors=tensors, info=info)
 
 
 def variants_of(

@@ -8,7 +8,7 @@ from phrasemill.workspace import layout
 SIF, FINISHED, UNFINISHED = "+sif", "+finished", "+unfinished"
 VARIANTS = {
     FINISHED: "That model's vectors, finished as tree-fct's are.",
-    UNFINISHED: "That model's learned weights, over its vectors as they were before finishing.",
+    UNFINISHED: "That model's learned weights alone, with no finishing and no lead for the first word.",
     SIF: "SIF (Arora et al. 2017): that model's words weighted by rarity, less the common direction.",
 }
 """What may follow a model's name in the name of a row."""

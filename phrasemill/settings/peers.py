@@ -16,7 +16,7 @@ class Word2vecSettings(WordModelSettings):
 
 
 class GensimCbowSettings(Word2vecSettings):
-    learning_rate: float = Field(0.1, gt=0, description="SGD's first rate, which falls linearly")
+    negatives: int = Field(5, ge=1, le=1000)
 
 
 class FastTextSettings(Word2vecSettings):

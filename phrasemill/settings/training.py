@@ -44,10 +44,7 @@ class WordModelSettings(Section):
 
 
 class CbowSettings(WordModelSettings):
-    learning_rate: float = Field(0.1, gt=0, description="SGD's first rate, which falls linearly")
-    negatives: int = Field(
-        5, ge=1, le=1000, description="if you raise this, lower learning_rate on a long run"
-    )
+    negatives: int = Field(5, ge=1, le=1000)
 
 
 class CphraseSettings(WordModelSettings):
@@ -73,6 +70,9 @@ class TreeFctSettings(CphraseSettings):
         0.1, ge=0, description="AdaGrad's learning rate for the word weights; 0 gives C-PHRASE"
     )
     strength: float = Field(0.3, ge=0, le=2, description="encode raises the learned weights to this power")
+    first_word: float = Field(
+        0.2, ge=-2, le=2, description="added to the log weight of a noun or adjective that opens a text"
+    )
 
 
 class FinishingSettings(Section):

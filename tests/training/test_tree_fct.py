@@ -99,4 +99,12 @@ def test_the_stage_learns_topics_and_weights(corpus, tmp_path, monkeypatch, step
         model.explain("truck the")[1].weight, abs=0.01
     )
     tensors = read_model(tmp_path / "data/weights/tree-fct").tensors
-    np.testing.assert_allclose(tensors["tree_weights"], 0.3 * tensors["trained_tree_weights"], rtol=1e-6)
+    run_stage(settings.model_copy(update={"word_models": ["skipgram"]}), "variants")
+    unfinished = phrasemill.load("data/variants/tree-fct+unfinished")
+    learned = unfinished.saved.tensors["tree_weights"]
+    np.testing.assert_allclose(learned, 0.3 * tensors["trained_tree_weights"], rtol=1e-6)
+    np.testing.assert_array_equal(unfinished.word_vectors, tensors["trained_input"])
+    served, plain = (
+        np.log([word.weight for word in one.explain("rusty car truck")]) for one in (model, unfinished)
+    )
+    np.testing.assert_allclose(np.diff(served - plain), [-0.2, 0], atol=1e-5)
