@@ -6,6 +6,7 @@ from typing import TypeVar
 from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import Dataset, open_dataset
 from phrasemill.model.folder import SavedModel, read_model
+from phrasemill.model.kinds.chunked_fct import ChunkedFct
 from phrasemill.settings.training import FctSettings, TrainingSettings
 from phrasemill.settings.warm_start import WarmStartSettings
 from phrasemill.text.features import Integers
@@ -37,7 +38,9 @@ def run(
         "feature_weights": as_array(model.composition.feature_weights),
         "clusters": as_array(model.clusters),
     }
-    save_trained(name, "fct", model.vocabulary, tensors, info, curve)
+    # Without features it is a scaled sum, which treats texts of any length alike.
+    saved_as = ChunkedFct.kind if len(model.feature_keys) else "fct"
+    save_trained(name, saved_as, model.vocabulary, tensors, info, curve)
 
 
 def read_clusters() -> Integers:

@@ -34,7 +34,7 @@ def explain(composer: Additive, text: Text) -> list[WordWeight]:
             weight=along(parts[word], vectors[word]),
             share=along(parts[word], whole),
             tag=TAGS[tagged.tags[word]] if tagged else None,
-            is_head=bool(tagged.heads[0] == word) if tagged else None,
+            is_head=word in tagged.offsets[:-1] + tagged.heads if tagged else None,
             features=_largest_first(features.get(word, ())),
         )
         for word, token in enumerate(composer.coder.tokens(text))

@@ -16,6 +16,9 @@ _PREPOSITIONS = np.isin(TAGS, ["IN", "TO"])
 _SUBJECTS = np.isin(TAGS, [*NOUN_TAGS, "PRP", "EX"])
 _FINITE = np.isin(TAGS, ["VBZ", "VBD", "VBP", "MD"])
 _OPENERS = np.isin(TAGS, ["IN", "TO", "VB"])
+_NOMINALS = np.isin(TAGS, [*NOUN_TAGS, "PRP"])
+_DETERMINERS = np.isin(TAGS, ["DT", "PDT", "PRP$", "WDT", "WP$"])
+_STARTS_CHUNK = _OPENERS | _FINITE | _DETERMINERS | np.isin(TAGS, ["PRP", "EX", "WP", "WRB"])
 
 
 class Tagger:
@@ -62,6 +65,28 @@ def _heads(tags: Integers, offsets: Integers, clauses: bool) -> NDArray[np.int64
         verb = first(_FINITE, first(_SUBJECTS, starts))
         heads = np.where(first(_OPENERS, starts) == starts, starts, np.where(verb < ends, verb, heads))
     return np.asarray(heads - starts, np.int64)
+
+
+def in_chunks(batch: Batch, tagged: Phrases) -> tuple[Phrases, NDArray[np.intp]]:
+    """The same words in chunks of about one base noun phrase, and the text that each chunk is from.
+
+    A chunk starts at the first preposition, verb, determiner or pronoun after a noun or pronoun, as in
+    `the act | of moving goods | to a port`. Two words are never split, nor is a `Phrase` that has a head.
+    """
+    tags, offsets = tagged.tags, tagged.offsets
+    may_split = np.diff(offsets) > 2
+    may_split &= np.array([not isinstance(text, Phrase) or text.head is None for text in batch.texts], bool)
+    places = np.flatnonzero(_STARTS_CHUNK[tags] & (np.roll(tags, 1) != TAGS.index("HYPH")))
+    texts = np.searchsorted(offsets, places, "right") - 1
+    since = np.maximum(np.append(0, places)[:-1], offsets[texts])
+    nominals = np.append(0, _NOMINALS[tags].cumsum())
+    is_cut = (nominals[places] > nominals[since]) & may_split[texts]
+
+    counts = 1 + np.bincount(texts[is_cut], minlength=len(may_split))
+    edges = np.sort(np.concatenate([offsets, places[is_cut]]))
+    owners = np.repeat(np.arange(len(counts)), counts)
+    heads = np.where(counts[owners] == 1, tagged.heads[owners], _heads(tags, edges, clauses=False))
+    return Phrases(tagged.words, tags, edges, heads), owners
 
 
 def given_head(text: Phrase | Sentence) -> int | None:

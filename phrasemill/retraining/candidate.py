@@ -19,7 +19,7 @@ from phrasemill.retraining.gate import Gate, unjudged
 from phrasemill.retraining.inputs import Inputs
 from phrasemill.retraining.record import Alignment, Release
 from phrasemill.retraining.shrinkage import check_shrinkage
-from phrasemill.storage.files import copy_file, write_text
+from phrasemill.storage.files import copy_file, value_digest, write_text
 from phrasemill.workspace import layout
 
 _KEPT_FILES = (
@@ -156,6 +156,8 @@ class Candidate:
             model, base = load(folder), load(layout.RELEASES / base_name / folder)
             if model.dimension == base.dimension and (found := align(model, base, base_name)):
                 (rotation, alignment), space = found, base.space
+                if model.kind != base.kind:  # it composes the same words into other vectors
+                    space = value_digest([space, model.kind])
             else:
                 lack = "dimension" if model.dimension != base.dimension else "frequent words"
                 faults.append(

@@ -75,6 +75,9 @@ def test_retrain_upgrades_it_and_its_next_week_starts_from_the_release():
     for name in ("skipgram", "tree-fct"):
         old, new = (released(name, release).encode("rusty car") for release in ("v1", "v2"))
         assert old @ new / np.linalg.norm(old) / np.linalg.norm(new) > 0.95
+        assert released(name, "v1").space == released(name, "v2").space
+    # It now splits long texts, so the base's index must not take its queries.
+    assert released("fct-lm", "v1").space != released("fct-lm", "v2").space
 
 
 def test_it_gains_no_model_that_downloads_a_teacher():

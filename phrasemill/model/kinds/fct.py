@@ -41,13 +41,16 @@ class Fct(Additive):
             raise ValueError("feature_keys is not sorted")
 
     def compose(self, batch: Batch, out: Floats) -> None:
-        compose(self.tensors["input"], batch, _weigher(self.tensors, self._tagger.tag(batch)), out)
+        compose(self.tensors["input"], batch, weigher(self.tensors, self._tagger.tag(batch)), out)
 
     def weighted(self, batch: Batch, vectors: Floats) -> Parts:
-        tensors, tagged, parts, features = self.tensors, self._tagger.tag(batch), vectors.copy(), {}
+        return self._parts_of(self._tagger.tag(batch), vectors)
+
+    def _parts_of(self, tagged: Phrases, vectors: Floats) -> Parts:
+        tensors, parts, features = self.tensors, vectors.copy(), {}
         keys = feature_keys(tagged, tensors["clusters"])
         rows = feature_rows(keys, tensors["feature_keys"])
-        for word in np.flatnonzero(batch.words >= 0).tolist():
+        for word in np.flatnonzero(tagged.words >= 0).tolist():
             present = rows[word] != ABSENT
             names = ["bias", *(describe_feature(int(key), self.vocabulary) for key in keys[word, present])]
             terms = np.vstack([tensors["bias"], tensors["feature_weights"][rows[word, present]]])
@@ -74,7 +77,7 @@ _HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 _FEWEST_WORDS_SHARING = 32
 
 
-def _weigher(tensors: Tensors, phrases: Phrases) -> Weigher:
+def weigher(tensors: Tensors, phrases: Phrases) -> Weigher:
     """Each word's bias plus the weights of its features.
 
     A word has 28 features, but many words of a batch agree on all those of a group. Summing each such
