@@ -76,7 +76,7 @@ def _training_notes(task: TaskResults, rows: Sequence[str]) -> Iterator[str]:
     for name, row in fitted.items():
         if row.corpus_phrases:
             passes = row.corpus_phrases / task.corpus_phrases
-            yield f"{name} read {row.corpus_phrases:,} phrases, {passes:.2g} times the corpus."
+            yield f"{name} read {row.corpus_phrases:,} phrases, {passes:.3g} times the corpus."
         if row.chosen.get(EXCLUDES_COMPONENTS) == 0:
             yield (
                 f"{name} did better on development data without Turney's rule that a bigram is unlike its "

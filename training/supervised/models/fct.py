@@ -105,13 +105,10 @@ def _train_jointly(experiment: Experiment, row: Row, new_model: NewModel) -> Tun
 
     def make(model: Composer, numbers: Integers, choice: Choice) -> PairTrainer:
         assert isinstance(model, FctComposer)
-        steps = LanguageModelSteps(
-            model, experiment.start, experiment.corpus, setup.language_model_negatives, setup.seed
-        )
+        negatives, slower = setup.language_model_negatives, choice["joint weight"] * choice["rate"]
+        steps = LanguageModelSteps(model, experiment.start, experiment.corpus, negatives, slower, setup.seed)
         trainer = experiment.trainer(row, model, numbers, choice["rate"])
-        trainer.between = lambda share: steps.advance(
-            share * each_epoch, choice["joint weight"] * choice["rate"]
-        )
+        trainer.between = lambda share: steps.advance(share * each_epoch)
         turn = max(_EXAMPLES_PER_TURN, round(_PHRASES_PER_TURN * len(trainer.chosen) / each_epoch))
         trainer.examples_per_call = min(turn, trainer.examples_per_call)
         return trainer

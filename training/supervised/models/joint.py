@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from phrasemill.training.supervised.models.fct import FctComposer
 
 _PHRASES_PER_CALL = 2048
-# A phrase's contexts share one set of noise. These steps are too small for the added variance to matter.
-_NOISE_REUSE = Reuse(sets=1, times=10)
+# Up to this rate a phrase's contexts share one set of noise, which is faster. Each noise word then takes ten
+# steps in one, and ten times this rate diverges.
+_SMALL_RATE, _ONE_SET = 0.005, Reuse(sets=1, times=10)
 
 
 class LanguageModelSteps:
@@ -29,16 +30,22 @@ class LanguageModelSteps:
     """
 
     def __init__(
-        self, model: "FctComposer", start: SavedModel, phrases: Dataset, negatives: int, seed: int
+        self,
+        model: "FctComposer",
+        start: SavedModel,
+        phrases: Dataset,
+        negatives: int,
+        rate: float,
+        seed: int,
     ) -> None:
         self._model, self._negatives, self._noise = model, negatives, NoiseSampler(start.vocabulary)
         self._output = padded_parameter(torch.tensor(start.tensors["output"]), "cpu")
-        self._rng = np.random.default_rng(seed)
+        self._rate, self._rng = rate, np.random.default_rng(seed)
         self._paths = cycle([phrases.paths[number] for number in self._rng.permutation(len(phrases.paths))])
         self._examples: PhraseExamples | None = None
         self._place, self._owed = 0, 0.0
 
-    def advance(self, phrases: float, rate: float) -> float:
+    def advance(self, phrases: float) -> float:
         """Learn from the next phrases and give their loss. A fraction of a phrase carries over."""
         inputs, weights, bias = self._model.tables()
         tables, index, loss = (inputs, padded_rows(self._output), weights, bias), self._model.index, 0.0
@@ -47,11 +54,12 @@ class LanguageModelSteps:
             while self._examples is None or self._place == len(self._examples):
                 table = read_table(next(self._paths), PHRASE_COLUMNS)
                 examples = phrase_examples(table, index.clusters, index.keys, self._rng)
-                self._examples, self._place = replace(examples, reuse=_NOISE_REUSE), 0
+                self._examples = replace(examples, reuse=_ONE_SET) if self._rate <= _SMALL_RATE else examples
+                self._place = 0
             count = min(int(self._owed), len(self._examples) - self._place, _PHRASES_PER_CALL)
             batch = self._examples.batch(
                 slice(self._place, self._place + count), self._noise, self._negatives
             )
-            loss += train_contrastively(tables, 0, batch, rate, 0.0)[0]
+            loss += train_contrastively(tables, 0, batch, self._rate, 0.0)[0]
             self._place, self._owed = self._place + count, self._owed - count
         return loss
