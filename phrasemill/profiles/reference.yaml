@@ -28,7 +28,10 @@ supervised:
   rows: [sum, sum-tuned, weighted-sum, rnn-50-fixed, rnn-50, rnn-200-fixed, rnn-200, rae, fct-fixed, fct, fct-lm,
     fct-pipeline, fct-joint, tree-fct-tuned]
   studies: [tags-only, initialisation, ablation, accurate-subset, dimensions, speed]
+  learning_rates: [0.002, 0.01, 0.05]
   epochs: [1, 2, 3, 4, 5]
+  folds: 5
+  # The paper's weight for PPDB. Each weight reads the corpus five times there.
   joint_weights: [0.01]
   whole_corpus: [ppdb]
   corpus_phrases: 200000
