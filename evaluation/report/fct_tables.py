@@ -72,7 +72,8 @@ def _size(found: Measured | None) -> int:
 def _training_notes(task: TaskResults, rows: Sequence[str]) -> Iterator[str]:
     fitted = {name: task.rows[name] for name in rows if name in task.rows}
     if untrained := [name for name, row in fitted.items() if row.chosen.get("epochs") == 0]:
-        yield f"Not trained, as that did best on development data: {', '.join(untrained)}."
+        names = ", ".join(untrained)
+        yield f"These rows are left untrained, because training did not help on development data: {names}."
     for name, row in fitted.items():
         if row.corpus_phrases:
             passes = row.corpus_phrases / task.corpus_phrases

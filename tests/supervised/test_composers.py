@@ -95,6 +95,9 @@ def disturbed(kind, family):
 def test_the_compiled_step_is_autograds(kind, family, words, weights):
     task, model = disturbed(kind, family)
     rates = {"input": 0.5 * words, "weights": 0.5 * weights, "bias": 0.5 * weights, "offset": 0.5}
+    if family == "tree-fct":
+        model.weight_gain = 0.25  # its own would hide a wrong gradient within the tolerance
+        rates["weights"] *= 0.25
     for number in range(len(ROWS[kind])):
         batch = task.examples(15).batch(slice(number, number + 1), np.random.default_rng(0))
         loss, tables = model.loss(batch), dict(model.named_parameters())

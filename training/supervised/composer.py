@@ -24,6 +24,7 @@ class Composer(nn.Module, ABC):
 
     method = WEIGHTED
     kind: str
+    weight_gain = 1.0  # the weights' rate over the word vectors'
 
     def __init__(self, vectors: Floats, weights: Tensor, phrases: Phrases, rows: NDArray[np.int32]) -> None:
         super().__init__()
@@ -79,7 +80,7 @@ class Composer(nn.Module, ABC):
             _NO_LABELS if batch.labels is None else batch.labels,
             self.offset.detach().numpy(),
             rate * tunes_words,
-            rate * tunes_weights,
+            rate * tunes_weights * self.weight_gain,
             rate,
         )
         return Outcome(loss, len(batch.items), steps)

@@ -34,6 +34,9 @@ class TreeComposer(Composer):
         )
         rows = tree.features.rows(phrases.words, phrases.tags, Memberships.of(phrases))
         super().__init__(vectors * self._scale, torch.tensor(tree.table)[:, None], phrases, rows.T.copy())
+        # A weight scales every dimension, so its gradient is a sum over them. At the full rate, the first
+        # epoch undoes what the corpus taught.
+        self.weight_gain = 1 / self.dimension
 
     def compose(self, vectors: Tensor, rows: Tensor) -> Tensor:
         known = vectors.any(dim=1)
