@@ -12,12 +12,12 @@ from phrasemill.datasets import schemas
 from phrasemill.datasets.manifests import MANIFEST, open_dataset
 from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.runtime import environment
-from phrasemill.settings import Settings
 from phrasemill.storage.files import write_text
 from phrasemill.training.peers import write_tokens
 from phrasemill.workspace import layout
 
-_WORDS, _PASSES, _NEGATIVES = 4_000_000, (1, 2, 4), 5
+_WORDS, _PASSES = 4_000_000, (1, 2, 4)
+_RATES = {"skipgram": 0.05, "cbow": 0.1, "cphrase": 0.025}  # these suit a small corpus; both sides use them
 _PLOT = Path(__file__).parents[1] / "docs/score-by-time.svg"
 # Each of ours with gensim's model that it races, and the least speed ratio and lead in score that it aims at.
 _RACES = {"skipgram": ("skipgram", 5, 0), "cbow": ("cbow", 1.2, -1), "cphrase": ("skipgram", 2, 0)}
@@ -34,8 +34,8 @@ def _workspace(bench: Bench) -> Path:
 
 
 def _curve(run: Callable[[str, Mapping[str, float]], Run], name: str) -> list[Point]:
-    shared = getattr(Settings(), name).model_dump(include={"window", "subsample", "learning_rate"})
-    runs = {passes: run(name, shared | {"negatives": _NEGATIVES, "epochs": passes}) for passes in _PASSES}
+    shared = {"window": 5, "negatives": 5, "subsample": 1e-4, "learning_rate": _RATES[name]}
+    runs = {passes: run(name, shared | {"epochs": passes}) for passes in _PASSES}
     return [Point(passes, one.cpu_seconds, one.men) for passes, one in runs.items()]
 
 
