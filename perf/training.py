@@ -47,7 +47,7 @@ def measure(bench: Bench) -> list[Figure]:
     ours = {name: _curve(partial(run_ours, shards, vocabulary), name) for name in _RACES}
     gensims = {name: _curve(partial(run_gensim, tokens, vocabulary), name) for name in ("skipgram", "cbow")}
     millions = shards.manifest.counts["words"] / 1e6
-    write_text(_PLOT, plot(ours, gensims, f"{millions:.1f}M tokens. Each point is a run of so many passes"))
+    write_text(_PLOT, plot(ours, gensims, f"{millions:.1f}M tokens. The numbers are passes"))
 
     figures = [Figure("training tokens, millions", millions)]
     for name, (peer, least_speed, least_lead) in _RACES.items():
