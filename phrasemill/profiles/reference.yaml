@@ -12,15 +12,15 @@ count_models: [dual-space]
 extra_dimensions: [50, 200]
 controls: [cphrase-random]
 extra_seeds: [2, 3]
-# Every trainer makes the same passes with the same negatives. The rest is each one's best in perf/tuning.py.
+# Every trainer makes the same passes with the same negatives. docs/results.md says how the rest was chosen.
 skipgram: {epochs: 2, negatives: 5, window: 10, subsample: 1.0e-5}
-cbow: {epochs: 2, negatives: 5}
-cphrase: {epochs: 2, negatives: 5}
-tree_fct: {epochs: 2, negatives: 5}
+cbow: {epochs: 2, negatives: 5, learning_rate: 0.1}
+cphrase: {epochs: 2, negatives: 5, window: 10, subsample: 1.0e-5}
+tree_fct: {epochs: 2, negatives: 5, window: 10, subsample: 1.0e-5}
 peers: [skipgram, cbow, fasttext]
 gensim:
   skipgram: {epochs: 2, negatives: 5, window: 10, subsample: 1.0e-5}
-  cbow: {epochs: 2, negatives: 5}
+  cbow: {epochs: 2, negatives: 5, learning_rate: 0.1}
   fasttext: {epochs: 2, negatives: 5, window: 10, subsample: 1.0e-5}
 yardsticks: [minilm]
 supervised:
