@@ -44,7 +44,8 @@ def _yaml(indent: int = 2) -> YAML:
 @lru_cache(maxsize=4)
 def _plain_values(text: str) -> Any:
     """A stage reads the same files several times, and ruamel takes a tenth of a second for each."""
-    return YAML(typ="safe").load(text)
+    # The C parser, where it is installed, refuses [catalogue:wikipedia].
+    return YAML(typ="safe", pure=True).load(text)
 
 
 def parse_yaml(text: str, place: object, *, editable: bool = False) -> Any:
