@@ -30,7 +30,7 @@ supervised:
   studies: [tags-only, initialisation, ablation, accurate-subset, dimensions, speed]
   learning_rates: [0.002, 0.01, 0.05]
   epochs: [1, 2, 3, 4, 5]
-  folds: 5
+  folds: 2
   # The paper's weight for PPDB. Each weight reads the corpus five times there.
   joint_weights: [0.01]
   whole_corpus: [ppdb]
