@@ -64,11 +64,13 @@ def _written(tokens: Sequence[str]) -> str:
 
 
 def _long_form(short: str, text: str) -> str | None:
-    """The shortest end of `text` that has the short form's characters in order, the first starting a word."""
+    """The end of `text` that has the short form's characters in order, the first starting a word."""
     if not (2 <= len(short) <= 10 and _SHORT_FORM.fullmatch(short) and any(map(str.isalpha, short))):
         return None
     letters, words = [*filter(str.isalnum, short.lower())], text.lower().split()
     text = " ".join(words[-min(len(letters) + 5, 2 * len(letters)) :])
+    if (long := _with_initials(letters, text)) and _is_definition(short, letters, long):
+        return long
     end = len(text)
     for letter in reversed(letters[1:]):
         if (end := text.rfind(letter, 0, end)) < 0:
@@ -79,6 +81,12 @@ def _long_form(short: str, text: str) -> str | None:
             if long.split()[0] not in _NOT_FIRST:
                 return long if _is_definition(short, letters, long) else None
     return None
+
+
+def _with_initials(letters: list[str], text: str) -> str | None:
+    """Tried first, since the shortest fit for AAA in `American Automobile Association` lacks a word."""
+    words = [word for word in re.finditer(r"\S+", text) if word[0] not in _NOT_FIRST][-len(letters) :]
+    return text[words[0].start() :] if [word[0][0] for word in words] == letters else None
 
 
 def _is_definition(short: str, letters: list[str], long: str) -> bool:

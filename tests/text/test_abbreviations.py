@@ -35,3 +35,15 @@ def test_a_long_form_holds_its_short_forms_letters_in_order(tokens):
     for short, long in find_definitions(tokens):
         remaining = iter(long)
         assert all(letter in remaining for letter in filter(str.isalnum, short.lower()))
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("AAA", "American Automobile Association"),
+        ("SSS", "Society for Social Studies"),
+        ("CC", "Creative Commons"),
+    ],
+)
+def test_a_long_form_keeps_every_word_that_gives_an_initial(short, long):
+    assert list(find_definitions(f"She joined the {long} ( {short} ) .".split())) == [(short, long.lower())]
