@@ -68,6 +68,7 @@ def _make_models(_lock: int) -> None:
         planned_jobs(settings), lambda job: job.stage.warm or job.name == "inventory"
     ):
         run_stage(settings, job.stage.name, *job.items)
+    run_stage(settings, "variants")
     run_stage(settings, "package")
 
 

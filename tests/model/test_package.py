@@ -21,6 +21,7 @@ from phrasemill.workspace.running import run_stage
 from tests.model.toy import save_toy
 
 MODELS = {"word_models": ["skipgram"], "phrase_models": ["fct-lm"], "tree_models": [], "domain_models": []}
+MODELS |= {"evaluation": {"extra_rows": []}}
 
 
 @pytest.fixture(autouse=True)

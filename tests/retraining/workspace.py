@@ -109,6 +109,7 @@ def run_stages(_lock=None):
         *([name] for name in ("clusters", "phrases", "inventory")),
         *(["train-phrases", model] for model in settings.phrase_models),
         *(["train-tree", model] for model in settings.tree_models),
+        ["variants"],
         ["package"],
     ]:
         run_stage(settings, name, *arguments)

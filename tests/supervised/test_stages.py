@@ -127,6 +127,7 @@ def workspace(tmp_path_factory):
         for name in settings.supervised.all_tasks:
             stage("supervised", settings, name)
         write_findings(layout.SCORES, Findings(tasks=[]))
+        stage("variants", settings)
         stage("package", settings)
     results = {
         name: read_results(folder / layout.SUPERVISED / name) for name in settings.supervised.all_tasks
