@@ -49,18 +49,19 @@ def run(
         "inventory": listed.manifest.details["settings"],
     }
     corpus, tasks = Corpus(sources, counts, earlier), read_findings(layout.SCORES).tasks
-    jobs = read_job_scores(layout.JOBS)
+    # Variants are not scored on the jobs.
+    jobs, variants = read_job_scores(layout.JOBS), lists.packaged_variants(extra_rows)
 
     def package(weights: Path, name: str, scores: Sequence[TaskScores] | TaskResults) -> None:
         saved = read_model(weights)
-        card = model_card(saved, inventory, corpus, scores, jobs)
+        card = model_card(saved, inventory, corpus, scores, [] if name in variants else jobs)
         own = _among(relations, {*saved.vocabulary.keys, *phrases})
         package_model(weights, layout.MODELS / name, inventory, card, own)
 
     trained = [name for name in lists.models if not why_not_run(name)]
     for name in trained:
         package(layout.WEIGHTS / name, name, tasks)
-    for name in (variants := lists.packaged_variants(extra_rows)):
+    for name in variants:
         package(layout.VARIANTS / name, name, tasks)
     for name in pairs:
         folder = layout.SUPERVISED / name

@@ -53,12 +53,12 @@ def test_every_entry_is_pinned_and_licensed():
 
 
 def test_every_benchmark_has_an_address_and_the_main_ones_a_wheel():
-    in_no_wheel = {"esslli", "bird", "turney", "semeval", "ppdb", "sick", "sick-dev", "onwn1", "onwn2", "sst"}
+    in_no_wheel = {"esslli", "bird", "turney", "semeval", "ppdb", "sick", "onwn1", "onwn2", "sst"}
     for source in (task.source for task in TASKS.values()):
         for listed in map(catalogue.entries().get, source.files):
             assert re.search("/[0-9a-f]{40}/", listed.url), "the address names a commit"
             assert listed.credit
-            assert listed.wheel or source.name in in_no_wheel
+            assert listed.wheel or source.name.removesuffix("-dev") in in_no_wheel
 
 
 def test_the_mirror_comes_first_and_is_checked(tmp_path, monkeypatch, site):

@@ -231,7 +231,7 @@ def test_only_its_files_and_its_settings_train_a_module_again(tmp_path, monkeypa
 
 
 def test_a_release_leaves_out_the_models_that_need_code():
-    assert set(settings_with().packaged_models) - set(settings_with().released_models) == set(OWN)
+    assert set(settings_with().models) - set(settings_with().released_models) == set(OWN)
 
 
 @pytest.mark.parametrize(
