@@ -18,6 +18,9 @@ from phrasemill.training.trainers import train
 from phrasemill.training.warm_start import warm_start
 from phrasemill.workspace import layout
 
+# Old words are drawn back after a warm start. The further they have gone, the worse new words fit them.
+_MOST_WARM_EPOCHS = 5
+
 Own = TypeVar("Own", bound=WordModelSettings)
 Trained = TypeVar("Trained", bound=WordModel)
 
@@ -68,13 +71,16 @@ def fit_word_model(
 ) -> tuple[Trained, Vocabulary, dict[str, object], LossCurve]:
     """Train afresh, from the user's vectors or from a release. The dictionary is for the model's card."""
     vocabulary, shards = read_vocabulary(layout.VOCABULARY), open_dataset(layout.SHARDS, schemas.SHARDS)
+    warm, is_auto = warm_start(start, name), not own.epochs
     own = own.sized_for(shards.manifest.counts["words"])
+    if warm and is_auto:
+        own = own.model_copy(update={"epochs": min(own.epochs, _MOST_WARM_EPOCHS)})
     given = Path(training.initial_vectors).expanduser() if training.initial_vectors else None
     if given:
         vocabulary, rows, vectors = extend_vocabulary(vocabulary, given)
     model = build(vocabulary, own, training)
 
-    if warm := warm_start(start, name):
+    if warm:
         curve = warm.fit(model, vocabulary, shards, own.epochs, training)
     else:
         if given:
