@@ -20,6 +20,8 @@ _MATRIX_NOISE = 0.001
 # Of the identity that each child starts with. At Socher's 0.5, unit vectors give a nearly flat softmax, and
 # SGD sharpens it along the few commonest directions, which drown the words themselves.
 GAIN = 4
+# The gain applies again at each join, so in a longer phrase the last words would drown the first.
+_GAIN_BEYOND_BIGRAMS = 0.5
 
 
 class RnnComposer(Composer):
@@ -28,7 +30,9 @@ class RnnComposer(Composer):
     Longer phrases branch to the right, and a joined part takes the tag of its last word.
     """
 
-    def __init__(self, vectors: Floats, phrases: Phrases, in_training: NDArray[np.bool_], seed: int) -> None:
+    def __init__(
+        self, vectors: Floats, phrases: Phrases, in_training: NDArray[np.bool_], seed: int, gain: float = GAIN
+    ) -> None:
         lengths, dimension = np.diff(phrases.offsets), vectors.shape[1]
         lasts = np.repeat(phrases.offsets[1:] - 1, lengths)
         pairs = phrases.tags.astype(np.int64) * len(TAGS) + phrases.tags[lasts]
@@ -40,7 +44,7 @@ class RnnComposer(Composer):
 
         shape = (len(common) + 1, 2 * dimension + 1, dimension)
         matrices = _MATRIX_NOISE * np.random.default_rng(seed).standard_normal(shape, np.float32)
-        matrices[:, :-1] += GAIN * np.tile(np.eye(dimension, dtype=np.float32), (2, 1))
+        matrices[:, :-1] += gain * np.tile(np.eye(dimension, dtype=np.float32), (2, 1))
         matrices[:, -1] = 0
         rows = matrix_of[pairs].reshape(-1, 1)
         super().__init__(vectors, torch.from_numpy(matrices).flatten(end_dim=1), phrases, rows)
@@ -57,6 +61,7 @@ class RnnComposer(Composer):
 
 def fit(experiment: Experiment, row: Row) -> Tuned:
     task, seed = experiment.task, experiment.setup.seed
+    gain = GAIN if task.is_bigram_to_word else _GAIN_BEYOND_BIGRAMS
     return experiment.train(
-        row, partial(RnnComposer, experiment.unit_vectors(row), task.phrases, task.in_training, seed)
+        row, partial(RnnComposer, experiment.unit_vectors(row), task.phrases, task.in_training, seed, gain)
     )
