@@ -18,7 +18,7 @@ import typer
 
 from perf.harness import machine
 from perf.reference_summary import TABLES, TIMES
-from phrasemill.cli.workspace import enter_workspace
+from phrasemill.cli.workspace import DVC_REPRO, enter_workspace
 from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.report.formats import as_markdown
 from phrasemill.storage.files import write_json, write_text
@@ -41,9 +41,8 @@ def record_time(stage: str, seconds: float) -> None:
 def run(workspace: Path) -> None:
     """`dvc repro`, keeping in times.json each stage's CPU time when it last ran to its end."""
     enter_workspace(workspace)
-    command = [sys.executable, "-P", "-m", "dvc", "repro"]
     running, before = None, 0.0
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(DVC_REPRO, stdout=subprocess.PIPE, text=True) as process:
         dvc = psutil.Process(process.pid)
         for line in process.stdout or []:
             print(line, end="", flush=True)

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from phrasemill.model.moments import row_parts, second_moments
 from phrasemill.model.search import scale_to_unit, unit_rows
 from phrasemill.model.spelling import spelling_keys, spelling_rows
 from phrasemill.model.tensors import Floats, Tensors
 from phrasemill.settings.training import FinishingSettings
 from phrasemill.text.vocabulary import Vocabulary
 
-_ROWS_AT_ONCE = 20_000
 _LEAST_VARIANCE = 0.01  # of the mean variance; with few words, some components hold only rounding errors
 _FITTED_WORDS = 200_000
 _MOST_NGRAMS = 150_000
@@ -31,21 +31,16 @@ def finished_tensors(tensors: Tensors, vocabulary: Vocabulary, settings: Finishi
     return {"input": vectors, **(_learn_spelling(vectors, vocabulary) if settings.spelling else {})}
 
 
-def _parts(count: int) -> list[slice]:
-    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE)]
-
-
 def _whiten(vectors: Floats, vocabulary: Vocabulary, share: float) -> None:
     """In place: centre, and raise each principal component's relative variance to the power 1 − `share`."""
     weights = vocabulary.noise_distribution().astype(np.float32)
     vectors -= weights @ vectors
     if share and vectors.any():
-        moments = sum((vectors[part].T * weights[part]) @ vectors[part] for part in _parts(len(vectors)))
-        variances, axes = np.linalg.eigh(moments)
+        variances, axes = np.linalg.eigh(second_moments(vectors, weights))
         scales = np.maximum(variances / variances.mean(), _LEAST_VARIANCE) ** (-share / 2)
         # Back on the first axes, so that a retrained model's vectors stay near the earlier ones.
         stretch = (axes * scales) @ axes.T
-        for part in _parts(len(vectors)):
+        for part in row_parts(vectors):
             vectors[part] = vectors[part] @ stretch
 
 
@@ -59,7 +54,7 @@ def _learn_spelling(vectors: Floats, vocabulary: Vocabulary) -> Tensors:
     ngrams = ridge(_incidence(fitted, keys), unit_rows(vectors[:_FITTED_WORDS]), _RIDGE, _STEPS)
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     pulls = (_PULL * _HALF_PULL_COUNT / (_HALF_PULL_COUNT + vocabulary.counts[:, None])).astype(np.float32)
-    for part in _parts(len(vectors)):
+    for part in row_parts(vectors):
         spelt = _incidence(vocabulary.words[part], keys) @ ngrams
         vectors[part] = scale_to_unit(unit_rows(vectors[part]) + pulls[part] * spelt) * lengths[part]
     usual_length = vocabulary.noise_distribution().astype(np.float32) @ lengths

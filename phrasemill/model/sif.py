@@ -7,11 +7,11 @@ import numpy as np
 from phrasemill.model.folder import ROTATION, SavedModel
 from phrasemill.model.kinds import KINDS
 from phrasemill.model.kinds.additive import Additive
+from phrasemill.model.moments import row_parts, second_moments
 from phrasemill.model.tensors import Floats
 
 _SMOOTHING = 1e-3
 _SENTENCE_WORDS = 20
-_ROWS_AT_ONCE = 20_000
 _FOR_UNKNOWN_WORDS = ("spelling_vectors", "ngram_vectors")
 _UNCHANGED = ("spelling_keys", "spelling_length", "ngram_buckets", ROTATION)
 
@@ -27,7 +27,7 @@ def with_sif(saved: SavedModel) -> SavedModel:
     tables = {name: saved.tensors[name].copy() for name in _FOR_UNKNOWN_WORDS if name in saved.tensors}
     tables["input"] = weighted
     for table in tables.values():
-        for part in _parts(table):
+        for part in row_parts(table):
             table[part] -= np.outer(table[part] @ common, common)
     return replace(
         saved,
@@ -37,13 +37,8 @@ def with_sif(saved: SavedModel) -> SavedModel:
     )
 
 
-def _parts(table: Floats) -> list[slice]:
-    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(table), _ROWS_AT_ONCE)]
-
-
 def _common_direction(vectors: Floats, shares: Floats) -> Floats:
     """The first singular vector of endless sentences whose words are drawn by their shares."""
     mean = shares @ vectors
-    squares = sum((vectors[part].T * shares[part]) @ vectors[part] for part in _parts(vectors))
-    moments = squares + (_SENTENCE_WORDS - 1) * np.outer(mean, mean)
+    moments = second_moments(vectors, shares) + (_SENTENCE_WORDS - 1) * np.outer(mean, mean)
     return np.asarray(np.linalg.eigh(moments).eigenvectors[:, -1], np.float32)
