@@ -9,6 +9,8 @@ that has one is not run again.
 import contextlib
 import json
 import sys
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from statistics import fmean
 
@@ -27,12 +29,15 @@ from phrasemill.workspace.running import run_stage
 
 TRIALS = Path("trials")
 SCORE = "score.json"
-# Each one's stage, the section of its settings, and the highest rate that is tried.
+# Each one's job, the section of its settings, and the highest rate that is tried.
 TRAINERS = {
-    "skipgram": ("train", "skipgram", 0.05),
-    "cbow": ("train", "cbow", 0.1),
-    "cphrase": ("train", "cphrase", 0.025),
-    "tree-fct": ("train-tree", "tree_fct", 0.025),
+    "skipgram": ("train@skipgram", "skipgram", 0.05),
+    "cbow": ("train@cbow", "cbow", 0.1),
+    "cphrase": ("train@cphrase", "cphrase", 0.025),
+    "tree-fct": ("train-tree@tree-fct", "tree_fct", 0.025),
+    "gensim-skipgram": ("train-peer@skipgram", "gensim.skipgram", 0.05),
+    "gensim-cbow": ("train-peer@cbow", "gensim.cbow", 0.1),
+    "gensim-fasttext": ("train-peer@fasttext", "gensim.fasttext", 0.05),
 }
 # The window, the subsampling, and the share of that rate.
 GRID = {"default": (5, 1e-4, 1.0), "wide": (10, 1e-5, 1.0), "slow": (5, 1e-4, 0.5)}
@@ -41,7 +46,8 @@ GRID = {"default": (5, 1e-4, 1.0), "wide": (10, 1e-5, 1.0), "slow": (5, 1e-4, 0.
 def trial_settings(settings: Settings, name: str, trial: str) -> Settings:
     (_, section, rate), (window, subsample, share) = TRAINERS[name], GRID[trial]
     values = settings.model_dump()
-    values[section].update(window=window, subsample=subsample, learning_rate=share * rate)
+    own = reduce(getitem, section.split("."), values)
+    own.update(window=window, subsample=subsample, learning_rate=share * rate)
     return Settings.model_validate(values)
 
 
@@ -65,7 +71,7 @@ def tune(workspace: Path, names: list[str]) -> None:
                     (folder / shared).unlink(missing_ok=True)
                     (folder / shared).symlink_to(workspace / shared)
                 with contextlib.chdir(folder):
-                    run_stage(trial_settings(settings, name, trial), TRAINERS[name][0], name)
+                    run_stage(trial_settings(settings, name, trial), *TRAINERS[name][0].split("@"))
                     write_json(Path(SCORE), development_scores(name, settings))
             scores = json.loads((folder / SCORE).read_bytes())
             print(f"{name}, {trial}: development mean {fmean(scores.values()):.1f}", flush=True)
