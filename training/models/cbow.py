@@ -1,7 +1,5 @@
 """C-BOW (Mikolov et al., 2013): the mean of a word's neighbours predicts it."""
 
-import math
-
 import numpy as np
 import pyarrow as pa
 import torch
@@ -11,7 +9,6 @@ from phrasemill.training.batches.text import Text, cut_runs
 from phrasemill.training.models.base import Loss, look_up
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel
 
-# A shared negative stands for this many of word2vec's draws. Heavier ones make the output vectors noisy.
 _DRAWS_PER_NEGATIVE = 2.5
 
 
@@ -42,8 +39,7 @@ class Cbow(WordModel):
         ends = np.minimum(centres + reaches + 1, np.repeat(runs.near_ends - runs.near_starts, lengths))
         nodes = np.stack([np.maximum(centres - reaches, 0), ends, reaches, centres], axis=1, dtype=np.int32)
 
-        draws = BLOCK_WORDS * self.settings.negatives
-        negatives = np.full(len(lengths), math.ceil(draws / _DRAWS_PER_NEGATIVE))
+        negatives = np.full(len(lengths), self.shared_negatives(BLOCK_WORDS, _DRAWS_PER_NEGATIVE))
         targets = (runs.starts, runs.ends)
         ranges = stack_ranges((runs.near_starts, runs.near_ends), targets, consecutive(negatives), targets)
         return Blocks(words, words, positions, self.noise.draw(negatives.sum(), rng), nodes, ranges)

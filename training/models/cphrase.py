@@ -27,14 +27,14 @@ from phrasemill.training.batches.blocks import (
 from phrasemill.training.batches.text import Text
 from phrasemill.training.models.base import Loss, composition_optimisers
 from phrasemill.training.models.composition import PaddedPhrases, Spans, compose
-from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel
+from phrasemill.training.models.word_model import WordModel
 
 Trees = tuple[NDArray[np.int16], NDArray[np.int64]]
 """Rows of (start, end, height, and perhaps head) for phrases, and each sentence's offset among them."""
 
 _ANY_HEIGHT = 1 << 15
-# A long sentence shares more negatives, so that none of them takes too large an update.
-_NEGATIVES_PER_WORD = 0.6
+# A sentence shares its negatives. Half as many make the output vectors noisy, and cost analogies 9 points.
+_FEWEST_NEGATIVES, _NEGATIVES_PER_WORD = 32, 1.2
 
 
 @compiled
@@ -106,7 +106,7 @@ class Cphrase(WordModel):
         kept = self.subsampler.survivors(text.words, rng)
         contexts = (np.searchsorted(kept, first), np.searchsorted(kept, last))
 
-        least = max(BLOCK_WORDS, settings.negatives)
+        least = max(_FEWEST_NEGATIVES, settings.negatives)
         negatives = np.maximum(least, (_NEGATIVES_PER_WORD * (ends - starts)).astype(np.int64))
         ranges = stack_ranges((starts, ends), contexts, consecutive(negatives), consecutive(counts))
         useful = (counts > 0) & (contexts[1] > contexts[0])

@@ -8,6 +8,8 @@ from phrasemill.training.batches.text import Text, cut_runs
 from phrasemill.training.models.base import Loss, look_up
 from phrasemill.training.models.word_model import BLOCK_WORDS, WordModel
 
+_DRAWS_PER_NEGATIVE = 20
+
 
 class SkipGram(WordModel):
     section = "skipgram"
@@ -23,7 +25,8 @@ class SkipGram(WordModel):
         kept = self.subsampler.survivors(text.words, rng)
         words = text.words[kept]
         runs = cut_runs(np.searchsorted(kept, text.document_offsets()), BLOCK_WORDS, window)
-        negatives = np.full(len(runs.starts), max(BLOCK_WORDS, self.settings.negatives))
+        predictions = BLOCK_WORDS * (window + 1)  # on average, as windows shrink at random
+        negatives = np.full(len(runs.starts), self.shared_negatives(predictions, _DRAWS_PER_NEGATIVE))
         nodes = np.array([(word, word + 1, window, NO_CENTRE) for word in range(BLOCK_WORDS)], np.int32)
         ranges = stack_ranges(
             (runs.starts, runs.ends),

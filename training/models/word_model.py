@@ -59,6 +59,13 @@ class WordModel(Objective):
         expectation = (repulsion * is_noise).sum(dim=2, keepdim=True) / is_noise.sum(dim=2, keepdim=True)
         return Loss(-(chances * (attraction + self.settings.negatives * expectation)).sum(), chances.sum())
 
+    def shared_negatives(self, predictions: int, draws_each: float) -> int:
+        """How many a block needs, if each stands for `draws_each` of word2vec's own draws.
+
+        Fewer and heavier ones cost less, but they make the output vectors noisy, which analogies show first.
+        """
+        return max(math.ceil(predictions * self.settings.negatives / draws_each), self.settings.negatives)
+
     def start_from(self, words: NDArray[np.int64], vectors: NDArray[np.float32]) -> None:
         """Take these words' input vectors. They stay fixed at first, while the output vectors catch up."""
         self.input.detach()[words] = torch.tensor(vectors, device=self.input.device)
