@@ -41,8 +41,9 @@ class WordModel(Objective):
         self.vocabulary, self.settings, self._adagrad_rate = vocabulary, settings, training.adagrad_rate
         self.noise, self.subsampler = NoiseSampler(vocabulary), Subsampler(vocabulary, settings.subsample)
         shape = (len(vocabulary), training.dimension)
-        initial = (np.random.default_rng(training.seed).random(shape, np.float32) - 0.5) / training.dimension
-        self.input = nn.Parameter(torch.from_numpy(initial))
+        # From word2vec's start, which is near zero, much of a short run goes on telling the words apart.
+        uniform = 2 * np.random.default_rng(training.seed).random(shape, np.float32) - 1
+        self.input = nn.Parameter(torch.from_numpy(uniform / math.sqrt(training.dimension)))
         self.output = nn.Parameter(torch.zeros(shape))
         self.inputs_frozen_until = 0.0
         # Twice an untrained model's loss. Clipping keeps every value finite while the vectors run away.
