@@ -81,6 +81,8 @@ def fit_word_model(
     model = build(vocabulary, own, training)
 
     if warm:
+        # The release's words already differ, and a new word has too little text to outgrow a random start.
+        model.input.detach().mul_(0.01)
         curve = warm.fit(model, vocabulary, shards, own.epochs, training)
     else:
         if given:

@@ -198,6 +198,19 @@ def test_a_cbow_negative_stands_for_few_draws_however_many_are_asked_for(corpus,
     assert 1 <= 16 * negatives / len(blocks.negatives) <= 2.5
 
 
+@pytest.mark.parametrize(("window", "negatives"), [(2, 5), (5, 10), (10, 5), (10, 25)])
+def test_a_skipgram_negative_stands_for_few_draws_at_any_window(corpus, window, negatives):
+    model = build(corpus, "skipgram", window=window, negatives=negatives)
+    (middle,) = model.blocks(shard([[1] * 48]), np.random.default_rng(0)).padded(slice(1, 2))
+    assert 10 < middle.window_chances().sum() * negatives / middle.negatives.numel() <= 20.001
+
+
+@pytest.mark.parametrize("dimension", [50, 300])
+def test_words_start_apart_at_any_dimension(corpus, dimension):
+    lengths = build(corpus, "skipgram", TrainingSettings(dimension=dimension)).input.norm(dim=1)
+    assert lengths.mean().item() == pytest.approx(3**-0.5, rel=0.05)
+
+
 def test_cphrase_widens_windows_with_height_into_one_neighbouring_sentence(corpus):
     model = build(corpus, "cphrase", window=1, window_growth=2)
     found = predictions(model, shard([[0], [1, 2], [3, 4, 5], [6, -1, 7, 8]], [[9]]))
