@@ -37,7 +37,8 @@ def _training(info: Mapping[str, Any], record: ModelRecord, extra_seeds: Sequenc
     return Training(
         seeds=[shared["seed"], *extra_seeds],
         dimension=shared["dimension"],
-        **{key: own.get(key) for key in ("epochs", "window", "window_growth", "negatives", "subsample")},
+        **{key: own.get(key) for key in ("epochs", "window", "window_growth", "subsample")},
+        negatives=own.get("negatives") if record.has_negatives else None,
         rate=shared["adagrad_rate"] if is_adagrad and not is_second_stage else own.get("learning_rate"),
         is_adagrad=is_adagrad,
         start=next(filter(None, starts), ""),

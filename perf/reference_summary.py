@@ -12,6 +12,7 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.evaluation.findings import Findings, read_findings
 from phrasemill.evaluation.report.comparisons import TEST_NOTE
 from phrasemill.evaluation.report.settings_table import settings_table
+from phrasemill.evaluation.report.summary_tables import seed_notes
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import Difference, Score, model_of
 from phrasemill.records.models import FINISHED, SIF
@@ -93,7 +94,8 @@ def _leads_table(workspace: Path) -> Table:
     def cell(gap: Difference) -> Cell:
         return Cell(f"{gap.value:+.1f} ({span(gap.low, gap.high, '+.1f')})", strong=gap.significant)
 
-    means, groups = _means(read_findings(workspace / layout.SCORES)), []
+    findings = read_findings(workspace / layout.SCORES)
+    means, groups = _means(findings), []
     for suffix in ("", SIF):
         rivals = [row for row in means["words"] if row.endswith(FINISHED + suffix)]
         rows = [
@@ -101,7 +103,8 @@ def _leads_table(workspace: Path) -> Table:
             for rival in rivals
         ]
         groups.append(Group(f"{_OURS}{suffix}, less", rows))
-    return Table("leads", "", ["", *means], groups, [f"Significant differences are bold. {TEST_NOTE}"])
+    notes = [f"Significant differences are bold. {TEST_NOTE}", *seed_notes(findings)]
+    return Table("leads", "", ["", *means], groups, notes)
 
 
 def _headline_table(workspace: Path) -> Table:

@@ -35,7 +35,7 @@ from phrasemill.workspace.running import run_stage
 from phrasemill.workspace.stages import planned_jobs, with_their_inputs
 
 WORDS, GROWTH, WEEKS = 150_000, 0.1, 10
-SETTINGS = ["parser.models=fast", "supervised.tasks=[]"]
+SETTINGS = ["parser.models=fast", "supervised.tasks=[]", "domain_models=[]"]
 _CORPUS, _OUTCOMES = Path("corpus"), Path("outcomes.json")
 _OPENING_WORDS = 150
 

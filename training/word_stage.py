@@ -79,10 +79,11 @@ def fit_word_model(
     if given:
         vocabulary, rows, vectors = extend_vocabulary(vocabulary, given)
     model = build(vocabulary, own, training)
+    if warm or given:
+        # The known words already differ, and a new word has too little text to outgrow a random start.
+        model.input.detach().mul_(0.01)
 
     if warm:
-        # The release's words already differ, and a new word has too little text to outgrow a random start.
-        model.input.detach().mul_(0.01)
         curve = warm.fit(model, vocabulary, shards, own.epochs, training)
     else:
         if given:

@@ -56,7 +56,7 @@ def read_onwn2(pairs: Path, ratings: Path, *sts_benchmark: Path) -> Iterator[Ite
 
 
 def read_sts_benchmark(dev: Path, test: Path) -> Iterator[Item]:
-    """The development split goes without the msrvid test pairs, so that it is safe to tune on."""
+    """The development split goes without the msrvid test pairs, which its file also holds."""
     for split, path in (("dev", dev), ("test", test)):
         for row in _rows(path):
             if split == "test" or row[1:3] != _MSRVID_TEST:

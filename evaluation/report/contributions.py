@@ -9,7 +9,7 @@ from phrasemill.evaluation.report.settings_table import differing_settings
 from phrasemill.evaluation.report.summary_tables import level_of, means_on_tests
 from phrasemill.evaluation.report.table import Cell, Group, Table, cells, figure, span
 from phrasemill.evaluation.scores import Mean, model_of
-from phrasemill.records.steps import STEPS
+from phrasemill.records.steps import CONFOUNDS, STEPS
 
 _ONE_SEED = "With one seed, the range is the 95% interval, and a significant difference is bold."
 _SEVERAL_SEEDS = (
@@ -32,7 +32,7 @@ def contribution_table(findings: Findings) -> Table | None:
                 )
                 lines.append([*cells(row, base), figure(1 + len(seeds), "d"), *gaps])
                 counts.add(len(seeds))
-                notes.append(differing_settings(findings, model_of(row), model_of(base)))
+                notes += [differing_settings(findings, model_of(row), model_of(base)), CONFOUNDS.get(row, "")]
         groups += [Group(title, lines)] if lines else []
     if not groups:
         return None

@@ -69,9 +69,17 @@ def _size(found: Measured | None) -> int:
     return found.items if found else 0
 
 
+def _is_untrained(task: TaskResults, row: str) -> bool:
+    return row in task.rows and task.rows[row].chosen.get("epochs") == 0
+
+
+def _labelled(task: TaskResults, row: str) -> str:
+    return row + " (untrained)" * _is_untrained(task, row)
+
+
 def _training_notes(task: TaskResults, rows: Sequence[str]) -> Iterator[str]:
     fitted = {name: task.rows[name] for name in rows if name in task.rows}
-    if untrained := [name for name, row in fitted.items() if row.chosen.get("epochs") == 0]:
+    if untrained := [name for name in fitted if _is_untrained(task, name)]:
         names = ", ".join(untrained)
         yield f"These rows are left untrained, because training did not help on development data: {names}."
     for name, row in fitted.items():
@@ -168,9 +176,8 @@ def ordering_table(tasks: Sequence[TaskResults]) -> Table | None:
             for found in filter(None, (task.find(measure), task.find(measure, "other"))):
                 for row, rival in ORDERINGS:
                     if row in found.rows and (gap := found.rows[row].against.get(rival)):
-                        where = cells(
-                            metric_name(task, measure), found.subset, f"{row} over {rival}", _verdict(gap)
-                        )
+                        ordering = f"{_labelled(task, row)} over {_labelled(task, rival)}"
+                        where = cells(metric_name(task, measure), found.subset, ordering, _verdict(gap))
                         rows.append(
                             [
                                 *where,

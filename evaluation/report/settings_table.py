@@ -28,7 +28,7 @@ def settings_table(findings: Findings) -> Table | None:
     for model, own in trainings.items():
         if own.epochs and not own.is_second_stage:
             by_epochs.setdefault(own.epochs, []).append(model)
-    notes = ["A row such as MODEL+sif has its model's training. A blank is a setting that a model lacks."]
+    notes = ["A row such as MODEL+sif has its model's training. The other settings are in params.yaml."]
     if len(by_epochs) > 1:
         listed = "; ".join(f"{count} for {', '.join(own)}" for count, own in sorted(by_epochs.items()))
         notes.insert(0, f"The trainers' epochs differ, so their scores are not for equal effort: {listed}.")

@@ -17,6 +17,11 @@ def means_on_tests(findings: Findings) -> list[Mean]:
     return [mean for mean in findings.means if mean.name != "dev-mean"]
 
 
+def seed_notes(findings: Findings) -> list[str]:
+    is_seeded = any(score.by_extra_seed for mean in findings.means for score in mean.rows.values())
+    return [SEED_NOTE] * is_seeded
+
+
 def _rows(run: Run) -> dict[str, Score]:
     found = {name: score for mean in means_on_tests(run.findings) for name, score in mean.rows.items()}
     return {name: found[name] for name in row_names(run.tasks()) if name in found}
@@ -44,6 +49,7 @@ def summary(run: Run) -> Table | None:
     notes = [" ".join(f"{level_of(mean).capitalize()}: {', '.join(mean.tasks)}." for mean in means)]
     if missing := [task.name for task in run.tasks() if all(task.name not in mean.tasks for mean in means)]:
         notes.append(f"Left out, as not run or with too few scores: {', '.join(missing)}.")
+    notes += seed_notes(run.findings)
     title = "Mean scores on the test tasks, with 95% intervals"
     return Table("summary", title, columns, [Group(*group) for group in groups.items()], notes)
 
@@ -75,7 +81,8 @@ def _tests(run: Run, name: str, title: str, of_peers: bool) -> Iterator[Table]:
                 f"The means of {ours} less those of {title}",
             )
             columns = ["tasks", "rival", *DIFFERENCE_COLUMNS]
-            yield Table(own_name, heading, columns, [Group("", rows)], [TEST_NOTE], text_columns=2)
+            notes = [TEST_NOTE, *seed_notes(run.findings)]
+            yield Table(own_name, heading, columns, [Group("", rows)], notes, text_columns=2)
 
 
 def against_peers(run: Run) -> Iterator[Table]:

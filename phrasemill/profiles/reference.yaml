@@ -37,5 +37,5 @@ supervised:
   corpus_phrases: 200000
 evaluation:
   extra_rows: [sif, finished, pv-dbow, plf]
-  plf_words: 25000000
+  plf_words: 100000000  # all of it, as the trainers read
   neighbours_of: [neural, network, neural network]

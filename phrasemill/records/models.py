@@ -56,6 +56,7 @@ class ModelRecord:
     has_extra_seeds: bool = False
     has_neighbours: bool = False
     has_perplexity: bool = False
+    has_negatives: bool = True
     least_count: int = 20
     """Rarer terms' vectors are mostly noise, so releases are not aligned on them."""
     predicts_from: str = ""  # for the table of perplexities
@@ -161,14 +162,17 @@ _RECORDS = [
         name="fct-hs",
         description="FCT trained with the hierarchical softmax in place of NCE.",
         module="training.models.fct:HierarchicalFct",
+        has_negatives=False,
         predicts_from="FCT, under the hierarchical softmax",
+        rivals={"": ["sum-hs"]},
     ),
     replace(
         _SUM_LM,
         name="sum-hs",
         description="FCT's baseline under the hierarchical softmax.",
         module="training.models.fct:HierarchicalSum",
-        predicts_from="the same SUM, under the hierarchical softmax",
+        has_negatives=False,
+        predicts_from="SUM with a learned scale, under the hierarchical softmax",
     ),
     ModelRecord(
         name="tree-fct",

@@ -26,3 +26,9 @@ STEPS = {
     "SIF in place of learned weights": [("tree-fct" + SIF, "tree-fct")],
 }
 """By ingredient, each row that has it and the row that lacks it."""
+
+CONFOUNDS = {
+    "tree-fct": "tree-fct also gives a text's first word a lead, which is set and not learned. No other "
+    "row has it, so it counts in each difference with tree-fct."
+}
+"""By row, what else it has that the rows compared with it lack."""

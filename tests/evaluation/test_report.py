@@ -122,6 +122,23 @@ def test_extra_seeds_give_a_mean_and_a_spread(results):
     assert read_csv(results / "tables/seeds.csv")[1][:2] == ["men", expected]
 
 
+def test_an_extra_seed_is_finished_as_the_first_is(tmp_path, monkeypatch, make_workspace):
+    monkeypatch.chdir(tmp_path)
+    settings = make_workspace(
+        word_models=["skipgram"],
+        extra_seeds=[5],
+        evaluation={"tasks": ["men"], "analyses": [], "extra_rows": ["sif", "finished"]},
+    )
+    shutil.rmtree(again := layout.WEIGHTS / layout.seeded_name("skipgram", 5))
+    shutil.copytree(layout.WEIGHTS / "skipgram", again)
+    run_stages(settings)
+    rows = read_findings(layout.SCORES).tasks[0].rows
+    assert rows["skipgram+finished"].value != rows["skipgram"].value
+    for name in ("skipgram+sif", "skipgram+finished", "skipgram+finished+sif"):
+        assert rows[name].by_extra_seed == {5: pytest.approx(rows[name].value)}
+    assert "show the first seed" in Path("results/tables/summary.md").read_text()
+
+
 def test_contributions_are_differences_of_the_means_over_both_seeds(results):
     scores = read_findings(results / "scores").means[0].rows
     ours, theirs = scores["cphrase"], scores["skipgram"]

@@ -84,6 +84,12 @@ def test_initial_vectors_are_built_on_and_extend_the_vocabulary(train, tmp_path,
     assert model.encode("car").ravel().tolist() != [3, 0, 0, 0]
 
 
+def test_words_that_the_initial_vectors_lack_start_near_zero(train, tmp_path):
+    (tmp_path / "start.txt").write_text("car 3 0 0 0\n")
+    model = train("skipgram", {"dimension": 4, "initial_vectors": "start.txt"}, learning_rate=1e-9)
+    assert np.linalg.norm(model.encode(["car", "gem"]), axis=1) == pytest.approx([3, 0], abs=0.01)
+
+
 def counted(*counts):
     return Vocabulary(list(map(str, counts)), np.array(counts), [""] * len(counts))
 
