@@ -79,7 +79,7 @@ skipgram:
 
 cbow:
   epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
-  learning_rate: 0.05  # SGD's first rate, which falls linearly
+  learning_rate: auto  # SGD's first rate; auto is 0.1, or 0.05 if all passes read over 150M tokens
   window: 5  # the most context words on each side
   negatives: 5
   subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
@@ -194,7 +194,7 @@ gensim:
     subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all
   cbow:
     epochs: auto  # auto is 10 up to 60M tokens, and falls to 1 at 400M
-    learning_rate: 0.05  # SGD's first rate, which falls linearly
+    learning_rate: auto  # SGD's first rate; auto is 0.1, or 0.05 if all passes read over 150M tokens
     window: 5  # the most context words on each side
     negatives: 5
     subsample: 0.0001  # words above this frequency are subsampled; 0 keeps all

@@ -17,8 +17,8 @@ from phrasemill.datasets.vocabulary_store import read_vocabulary
 from phrasemill.errors import PhrasemillError
 from phrasemill.model.folder import save_model
 from phrasemill.runtime import environment
-from phrasemill.settings.peers import FastTextSettings, Word2vecSettings
-from phrasemill.settings.training import TrainingSettings
+from phrasemill.settings.peers import FastTextSettings
+from phrasemill.settings.training import TrainingSettings, WordModelSettings
 from phrasemill.text.vocabulary import Vocabulary
 from phrasemill.training.batches.text import Text
 from phrasemill.workspace import layout
@@ -42,7 +42,7 @@ def write_tokens(shards: Dataset, vocabulary: Vocabulary, path: Path) -> None:
                     lines.write(" ".join(known[start : start + _LONGEST_LINE]) + "\n")
 
 
-def new_peer(name: str, vocabulary: Vocabulary, own: Word2vecSettings, training: TrainingSettings) -> Any:
+def new_peer(name: str, vocabulary: Vocabulary, own: WordModelSettings, training: TrainingSettings) -> Any:
     options = {
         "sg": int(name != "cbow"),
         "vector_size": training.dimension,
@@ -83,7 +83,7 @@ def peer_tensors(model: Any, vocabulary: Vocabulary) -> dict[str, NDArray[Any]]:
     return tensors
 
 
-def run(name: str, *, own: Word2vecSettings, dimension: int, seed: int, workers: int) -> None:
+def run(name: str, *, own: WordModelSettings, dimension: int, seed: int, workers: int) -> None:
     row, training = layout.peer_name(name), TrainingSettings(dimension=dimension, seed=seed, workers=workers)
     vocabulary, shards = read_vocabulary(layout.VOCABULARY), open_dataset(layout.SHARDS, schemas.SHARDS)
     count = shards.manifest.counts["words"]

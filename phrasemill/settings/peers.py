@@ -5,18 +5,20 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from phrasemill.settings.section import Mark, Section
-from phrasemill.settings.training import WordModelSettings
+from phrasemill.settings.training import CbowSettings, WordModelSettings
+
+# gensim would take 1 for a count.
+_Subsample = Annotated[
+    float, Field(ge=0, lt=1, description="words above this frequency are subsampled; 0 keeps all")
+]
 
 
 class Word2vecSettings(WordModelSettings):
-    # gensim would take 1 for a count.
-    subsample: float = Field(
-        1e-4, ge=0, lt=1, description="words above this frequency are subsampled; 0 keeps all"
-    )
+    subsample: _Subsample = 1e-4
 
 
-class GensimCbowSettings(Word2vecSettings):
-    negatives: int = Field(5, ge=1, le=1000)
+class GensimCbowSettings(CbowSettings):
+    subsample: _Subsample = 1e-4
 
 
 class FastTextSettings(Word2vecSettings):

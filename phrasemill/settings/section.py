@@ -54,10 +54,11 @@ def check_new_names(names: Iterable[str], taken: Collection[str]) -> None:
             raise ValueError(f"the name {name!r} is kept for a built-in task or model")
 
 
-CountOrAuto = Annotated[
-    int,
+_OR_AUTO = (
     Field(ge=0),
     BeforeValidator(lambda value: 0 if value == "auto" else value),
-    PlainSerializer(lambda count: count or "auto", when_used="json"),
-]
+    PlainSerializer(lambda number: number or "auto", when_used="json"),
+)
+CountOrAuto = Annotated[int, *_OR_AUTO]
 """The code sees 0 where the file says `auto`."""
+RateOrAuto = Annotated[float, *_OR_AUTO]

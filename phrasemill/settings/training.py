@@ -5,9 +5,10 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from phrasemill.settings.parsing import Device
-from phrasemill.settings.section import CountOrAuto, Mark, Section
+from phrasemill.settings.section import CountOrAuto, Mark, RateOrAuto, Section
 
 _TOKENS_TO_READ, _MOST_EPOCHS = 600_000_000, 10
+_SHORT_RUN_TOKENS = 150_000_000
 
 
 class TrainingSettings(Section):
@@ -44,7 +45,16 @@ class WordModelSettings(Section):
 
 
 class CbowSettings(WordModelSettings):
+    learning_rate: RateOrAuto = Field(
+        0, description="SGD's first rate; auto is 0.1, or 0.05 if all passes read over 150M tokens"
+    )
     negatives: int = Field(5, ge=1, le=1000)
+
+    def sized_for(self, tokens: int) -> Self:
+        """A short run learns too little at the lower rate. In a long one, the loss climbs at the higher."""
+        sized = super().sized_for(tokens)
+        rate = 0.1 if sized.epochs * tokens <= _SHORT_RUN_TOKENS else 0.05
+        return sized.model_copy(update={"learning_rate": self.learning_rate or rate})
 
 
 class CphraseSettings(WordModelSettings):

@@ -36,3 +36,20 @@ def test_every_trainer_makes_the_same_passes(profile, tokens):
     sections = [settings.skipgram, settings.cbow, settings.cphrase, settings.tree_fct]
     sections += [own for _, own in settings.gensim]
     assert len({own.sized_for(tokens).epochs for own in sections}) == 1
+
+
+@pytest.mark.parametrize(
+    ("given", "tokens", "rate"),
+    [
+        ({}, 2_000_000, 0.1),
+        ({}, 60_000_000, 0.05),
+        ({"epochs": 2}, 60_000_000, 0.1),
+        ({"learning_rate": "auto"}, 3_000_000_000, 0.05),
+        ({"learning_rate": 0.07}, 2_000_000, 0.07),
+    ],
+)
+def test_both_cbows_slow_down_for_a_long_run(given, tokens, rate):
+    settings = Settings.model_validate({"cbow": given, "gensim": {"cbow": given}})
+    assert [own.sized_for(tokens).learning_rate for own in (settings.cbow, settings.gensim.cbow)] == [
+        rate
+    ] * 2
