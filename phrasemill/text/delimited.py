@@ -20,7 +20,7 @@ _MAX_TITLE_ROWS = 20
 _TOO_LONG = f"the line has more than {MAX_LINE_CHARACTERS:,} characters"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[,;\t]*', re.I)
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
-_QUOTED_CELL = re.compile(r'(?<![^\t\n]) *"(?:[^"]|"")*+(?:"(?![^\t\n])|\Z)')
+_QUOTED_CELL = re.compile(r'(?<![^\t\n]) *"(?>(?:[^"]++|"")*)(?:"(?![^\t\n])|\Z)')
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_CHARACTERS))
 

@@ -9,7 +9,7 @@ from phrasemill.pipeline.readers.parts import in_parts
 from phrasemill.pipeline.readers.records import Document, Input, Lines
 
 _COLUMNS = 10
-_START = re.compile(r"(?:#.*\n\s*)*+(?:[01][-.]\d+|1)(?:\t[^\t\n]*){9}\t*(?:\n|$)")
+_START = re.compile(r"(?>(?:#.*\n\s*)*)(?:[01][-.]\d+|1)(?:\t[^\t\n]*){9}\t*(?:\n|$)")
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b(?:\s+id\s*=\s*(.*))?")
 # Multiword tokens and empty nodes.
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")

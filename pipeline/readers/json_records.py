@@ -24,7 +24,7 @@ _DECODER = json.JSONDecoder(strict=False)
 # Comments, and the fences round a copied example.
 _REMARK = re.compile(r"(?://|```).*")
 _START = re.compile(
-    rf"""(?:\s+|{_REMARK.pattern}\n)*+
+    rf"""(?>(?:\s+|{_REMARK.pattern}\n)*)
     (?: (?:\[\s*)? \{{\s*"[^"]*"\s*: | \[\s*\[?\s* "(?:[^"\\]|\\.)*" \s*[,\]]\s*["\d\[\]] )""",
     re.VERBOSE,
 )

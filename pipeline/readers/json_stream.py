@@ -17,8 +17,8 @@ _BLOCK_CHARACTERS = 1 << 18
 OUTLINE_MEMBERS = 100
 _LONGEST_OUTLINED = 1000
 _VALUE_CHARACTERS = 8  # what a value counts for beside its text, since it takes memory too
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
-_WHOLE_TOKENS = re.compile(rf'(?:[^"]*+{_STRING})*+(?:[^"]*[\]}}\d]|[^"]*,(?=\s*[^\s\]}}]))?', re.S)
+_STRING = r'"(?>(?:[^"\\]++|\\.)*)"'
+_WHOLE_TOKENS = re.compile(rf'(?>(?:[^"]*+{_STRING})*)(?:[^"]*[\]}}\d]|[^"]*,(?=\s*[^\s\]}}]))?', re.S)
 # What Python writes, or people type, although JSON forbids it.
 _LAX = re.compile(rf"({_STRING})|(NaN|-?Infinity)|,(?=\s*[\]}}])|(?://|```)[^\n]*|\x1a", re.S)
 _IN_STRING = re.compile(r"[\0-\x1f]|\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)")

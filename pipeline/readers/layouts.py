@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _SAMPLE_LINES = 300
 _DATE = r"(?: \d{1,4}[-/.]\d\d?[-/.]\d{1,4} | (?:\w{3},?\s)? [A-Z][a-z]{2}\s+\d\d?(?:,?\s\d{4})? )"
-_TIME = r"\d\d?:\d\d (?:[:.,]\d+)*+ (?:\s?[APap][Mm])?"
+_TIME = r"\d\d?:\d\d (?>(?:[:.,]\d+)*) (?:\s?[APap][Mm])?"
 _TAG = r"(?:O|[BIE]-\S+|NNP?S?|VB[DGNPZ]?|DT|IN|JJ|RB|PRP|NOUN|VERB|DET|ADP|ADJ|PRON|PROPN|AT0|NN[12])"
 
 # What a file looks like, the share of its lines that must show it, and how those lines start.

@@ -12,7 +12,7 @@ from phrasemill.text.decoding import TextReader, decode
 
 _SEPARATOR = r"From (?:\S+ +(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d|(?:\S+@\S+|MAILER-DAEMON|-) *\r?(?=\n))"
 _STARTS_MESSAGE = re.compile(rb"(?:\xef\xbb\xbf)?" + _SEPARATOR.encode())
-_HEADERS = re.compile(rf"(?:{_SEPARATOR}.*\n)?(?:[\w-]+:.*\n(?:[ \t]+\S.*\n)*+)++")
+_HEADERS = re.compile(rf"(?:{_SEPARATOR}.*\n)?(?>(?:[\w-]+:.*\n(?:[ \t]+\S.*\n)*)+)")
 _UNDECODABLE = (LookupError, ValueError, RecursionError)
 # Mail programs give these names to whatever their machine uses.
 _VAGUE_CHARSETS = ("us-ascii", "iso-8859-1", "unknown-8bit", "x-unknown", "default")

@@ -8,7 +8,7 @@ from phrasemill.pipeline.readers.parts import in_parts
 from phrasemill.pipeline.readers.records import TOO_LARGE, Document, Input, Lines
 
 _COMMENT = ("*x*", "#", "%%")
-_START = re.compile(r"(?:(?:\*x\*|#|%%).*\n\s*)*+(?:\(\s*(?:[A-Z][-\w=$|]*\s*)?){2,}\s[^\s()]+\s*\)")
+_START = re.compile(r"(?>(?:(?:\*x\*|#|%%).*\n\s*)*)(?:\(\s*(?:[A-Z][-\w=$|]*\s*)?){2,}\s[^\s()]+\s*\)")
 _ROOT = re.compile(r"\((?:ROOT\b|TOP\b| ?\(|\s*$)")
 
 

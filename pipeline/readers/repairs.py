@@ -36,7 +36,9 @@ _ESCAPED_QUOTE = re.compile(r'\\+""?')
 _BARE_QUOTE = re.compile(r'(?<![\\"])(?<!^)"(?!$)')
 # After a space, `\new` is a command. So is `\relative` anywhere.
 _ESCAPED_BREAKS = re.compile(r"(?<!\\)(?!(?<!\S)\\[nt][a-z])(?:\\{1,2}+(?:[nt]|r(?![a-z])))+")
-_SURE_BREAKS = re.compile(r"""(?<=[a-z0-9)"'][.!?])(?:\\{1,2}[nr])+|(?<![\\"'`])(?:\\[nr]){2,}+(?![a-z])""")
+_SURE_BREAKS = re.compile(
+    r"""(?<=[a-z0-9)"'][.!?])(?:\\{1,2}[nr])+|(?<![\\"'`])(?>(?:\\[nr]){2,})(?![a-z])"""
+)
 # Paths and LaTeX, where a backslash stands for itself.
 _OWN_BACKSLASH = re.compile(
     r"""\b[A-Za-z]:\\(?![nrt](?![a-z]))|(?<!\S)\\\\\w|[%~]\\|\\[nrt][\w-]{0,60}\.[a-z]{2,4}\b|\\[a-mo-qsu-zA-Z]"""
@@ -51,7 +53,7 @@ _PLACEHOLDER = re.compile(r"<(?:unk|UNK|pad|eos|EOS|bos|/?s)>|<\|\w{2,20}\|>|\[U
 _BERT_PLACEHOLDER = re.compile(r"\[(?:CLS|SEP|PAD|MASK)\]")
 _BRACKET_NAMES = {"LRB": "(", "RRB": ")", "LSB": "[", "RSB": "]", "LCB": "{", "RCB": "}"}
 _BRACKET_NAME = re.compile(rf"-({'|'.join(_BRACKET_NAMES)})-", re.I)
-_HEADING = re.compile(r"^ *(?:#{2,6} +(?=\w)|(?:= ?){1,6}+ ?(\w[^=\n]{0,200}?)(?: ?=){1,6} *$)", re.M)
+_HEADING = re.compile(r"^ *(?:#{2,6} +(?=\w)|(?>(?:= ?){1,6}) ?(\w[^=\n]{0,200}?)(?: ?=){1,6} *$)", re.M)
 _LINK = re.compile(
     r"!?\[([^\[\]\n]{0,300})\]\((?:https?:|www\.|[/#])(?:[^\s()]|\([^\s()]{0,100}\)){0,2000}\)"
 )

@@ -31,7 +31,7 @@ _OPAQUE_START = re.compile(rf"<(?:!--|({'|'.join(_OPAQUE)})(?:[\s/][^<>]{{0,1000
 _CLOSING = {tag: re.compile(rf"</{tag}\s*>", re.I) for tag in _OPAQUE}
 _PLAIN_LINK = re.compile(r"\[\[(?:[^\[\]{}|:\n]++\|)?([^\[\]{}|:\n]++)\]\]")
 _EXTERNAL_LINK = re.compile(r"\[(?:https?:|ftp:|mailto:)?//[^\s\[\]]*+ ?([^\[\]\n]*+)\]")
-_INSIDE = r"(?:[^{}\[\]]++|\{(?!\{)|\}(?!\})|\[(?!\[)|\](?!\]))*+"
+_INSIDE = r"(?>(?:[^{}\[\]]++|\{(?!\{)|\}(?!\})|\[(?!\[)|\](?!\]))*)"
 _INNERMOST = re.compile(rf"\{{\{{(?!\{{)({_INSIDE})\}}\}}|\[\[(?!\[)({_INSIDE})\]\]")
 _MEDIA = frozenset(["file", "image", "media", "category"])
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z]+)*|simple")
@@ -49,7 +49,7 @@ _APPENDIX = re.compile(
     r"(?:foot|end)?notes(?: and references)?|references(?: and notes)?|works cited|gallery"
 )
 _NOTE_AFTER_SENTENCE = re.compile(rf"""(?:(?<=[a-z)][.!?])|(?<=[.!?]["”]))[{HOLE}]+(?= [A-Z"“]|$)""")
-_BRACKETS = re.compile(r" ?\(((?:[^()]{1,1000}+|\([^()]{0,1000}+\)){0,20}+)\)")
+_BRACKETS = re.compile(r" ?\(((?>(?:[^()]{1,1000}+|\([^()]{0,1000}+\)){0,20}))\)")
 _LOOSE_PUNCTUATION = re.compile(r" (?=[,.;:](?: |$))")
 _SHORTEST_ITEM = 8
 

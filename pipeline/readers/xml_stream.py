@@ -8,7 +8,8 @@ from phrasemill.errors import PhrasemillError
 from phrasemill.pipeline.readers.records import MAX_DOCUMENT_CHARACTERS, MAX_NESTING, TOO_LARGE, Input
 
 _BLOCK_CHARACTERS = 1 << 18
-_ROOT = re.compile(r"(?>\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<([\w:.-]+)[\s>/]", re.S)
+_PROLOGUE = r"(?>\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)"
+_ROOT = re.compile(rf"(?>{_PROLOGUE}*)<([\w:.-]+)[\s>/]", re.S)
 
 
 def root_element(head: str) -> str:

@@ -46,8 +46,9 @@ SETTINGS = [
     "word_models=[skipgram,cbow]",
     "fct.start=cbow",
     "cbow.subsample=0",
-    # On so few words, more passes give a topic's words one long vector, which no row can tune apart.
+    # On so few words, more training gives a topic's words one long vector, which no row can tune apart.
     "cbow.epochs=2",
+    "cbow.learning_rate=0.05",
     "fct.learning_rate=0.003",
     "vocabulary.held_out=0.1",
     "clusters.count=4",

@@ -43,7 +43,8 @@ plots:"""
 @pytest.fixture(autouse=True)
 def _version_1(tmp_path, monkeypatch):
     with tarfile.open(Path(__file__).with_name("version-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="tar")
+        archive.extraction_filter = getattr(tarfile, "tar_filter", None)  # new in Python 3.11.4
+        archive.extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
     Path(".dvc/config.local").write_text("[core]\nno_scm = true\n")
 
