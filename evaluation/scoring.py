@@ -119,7 +119,9 @@ def _value(task: Task, outcome: Outcome, kept: NDArray[np.bool_]) -> float | Non
 def _judge(result: TaskScores, task: Task, attempts: Mapping[tuple[str, int | None], _Attempt]) -> _Judged:
     scores = {name: attempt.blank for (name, seed), attempt in attempts.items() if seed is None}
     outcomes = {key: attempt.outcome for key, attempt in attempts.items() if attempt.outcome}
-    shared = np.asarray(np.isfinite([outcome.predicted for outcome in outcomes.values()]).all(axis=0))
+    # A yardstick with a small vocabulary would leave only easy items, and so raise every other row's score.
+    ranked = [outcome for (name, _), outcome in outcomes.items() if not scores[name].is_yardstick]
+    shared = np.asarray(np.isfinite([one.predicted for one in ranked or outcomes.values()]).all(axis=0))
     if not outcomes or not shared.any():
         return _Judged(replace(result, rows=scores), {})
 
@@ -131,6 +133,9 @@ def _judge(result: TaskScores, task: Task, attempts: Mapping[tuple[str, int | No
             scores[name].by_extra_seed[seed] = value
             continue
         scores[name] = replace(scores[name], value=value)
+        if missed := np.isnan(outcome.predicted[shared]).sum():
+            note = f"lacks a word for {missed:,} of the {shared.sum():,} items scored, which count as wrong"
+            scores[name] = replace(scores[name], note=note)
         metrics[name] = partial(
             method_of(task).measure.metric, outcome.predicted[shared], outcome.gold[shared]
         )

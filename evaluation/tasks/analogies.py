@@ -62,6 +62,6 @@ def _predict(encoder: Encoder, items: Sequence[Item], split: str) -> Outcome | N
 ANALOGIES = Method(
     _predict,
     Measure("accuracy", statistics.accuracy),
-    Policy("left out", "only questions that every row can answer are scored"),
+    Policy("left out", "only questions that every ranked row can answer are scored"),
     reads_vocabulary=True,
 )

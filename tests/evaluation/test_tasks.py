@@ -88,6 +88,19 @@ def test_analogies_are_scored_on_the_questions_that_every_row_can_answer(model_o
     assert result.scored == 1
 
 
+def test_a_yardstick_with_few_words_does_not_change_the_analogies_of_other_rows(model_of):
+    royals = {"man": [1, 0, 0], "woman": [0, 1, 0], "king": [1, 0, 1], "queen": [0, 1, 1]}
+    items = [Item(("man", "woman", "king", "queen")), Item(("man", "woman", "king", "eel"))]
+    ours = Row("ours", model_of(royals | {"eel": [-1, -1, -1]}))
+    small = Row("small", model_of(royals), is_yardstick=True)
+    tasks, benchmarks = {"an": TASKS["an"]}, Benchmarks({TASKS["an"].benchmark: items}, {})
+    (result,) = score_rows([ours, small], tasks, benchmarks)
+    assert [row.value for row in result.rows.values()] == [50, 50]
+    assert "lacks a word for 1 of the 2 items" in result.rows["small"].note
+    (alone,) = score_rows([small], tasks, benchmarks)
+    assert alone.rows["small"].value == 100
+
+
 def test_bisection_finds_the_best_partition_of_a_small_set():
     units = np.random.default_rng(4).normal(size=(8, 3))
     units /= np.linalg.norm(units, axis=1, keepdims=True)
